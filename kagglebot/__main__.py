@@ -1,0 +1,3 @@
+from kagglebot.cli.app import main
+
+main()

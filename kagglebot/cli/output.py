@@ -1,0 +1,139 @@
+"""Results, as tables or JSON, on standard output."""
+
+import json
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from kagglebot.hosts.competition import PRACTICE, label
+from kagglebot.ledger.records import Entry, Status
+from kagglebot.results import RunResult
+from kagglebot.workspace import Workspace
+
+_COMBINER_NAMES = {"single": "best single", "majority": "majority vote", "weighted": "weighted vote"}
+
+
+def printable(text: str) -> str:
+    """Text from data or from Kaggle, without the control characters that a terminal would obey."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
+
+
+def print_json(value: object) -> None:
+    sys.stdout.write(json.dumps(value, indent=2, allow_nan=False) + "\n")
+
+
+def print_error(message: str) -> None:
+    sys.stderr.write(f"Error: {printable(message)}\n")
+
+
+def entry_json(entry: Entry, workspace: Workspace) -> dict[str, Any]:
+    return {**asdict(entry), "file": str(workspace.root / entry.file), "practice": entry.competition == PRACTICE}
+
+
+def print_fetched(competition: str, folder: Path) -> None:
+    _say(f"The files of {label(competition)} are in {folder}")
+
+
+def print_run(result: RunResult) -> None:
+    members = [
+        [
+            one.name,
+            one.device,
+            str(len(one.folds)),
+            _score(one.validation_score),
+            f"{one.weight:.2f}",
+            _time(one.seconds),
+        ]
+        for one in result.members
+    ]
+    members += [[name, "", "", "left out", "", ""] for name in result.left_out]
+    combiners = [
+        [_COMBINER_NAMES.get(name, name), "", "", _score(score), "chosen" * (name == result.combiner), ""]
+        for name, score in result.combiners.items()
+    ]
+    _table(
+        f"{label(result.competition)}: {result.recipe}",
+        ["", "device", "folds", result.metric, "weight", "time"],
+        [members] if result.combiner == "single" and result.recipe == result.members[0].model else [members, combiners],
+    )
+    _say(
+        f"Validation {result.metric}: {_score(result.validation_score)} ± {_score(result.validation_noise)}, "
+        f"cross-fitted on {result.validation_rows:,} rows. The run took {_time(result.seconds)}."
+    )
+    _say(f"File: {result.submission}")
+    print_verdict(result, result.reason)
+
+
+def print_verdict(sent: RunResult | Entry, reason: str | None) -> None:
+    if reason or sent.status == Status.NOT_SUBMITTED:
+        _say(f"Not submitted. {reason or ''}".strip())
+    if sent.status == Status.PENDING:
+        _say("Kaggle has not scored it yet. The next submission records the score.")
+    elif sent.status == Status.COMPLETE:
+        kind = "Practice" if sent.competition == PRACTICE else "Local" if "@" in sent.competition else "Public"
+        rank = f" The team's rank is {_rank(sent)}." if sent.rank else ""
+        _say(f"{kind} score: {_score(sent.public_score) or 'not shown by Kaggle'}.{rank}")
+
+
+def print_history(entries: Sequence[Entry]) -> None:
+    if not entries:
+        _say("Nothing is recorded yet. Try: kagglebot run practice-digits --ensemble --budget 45s")
+    for competition, group in groupby(sorted(entries, key=lambda one: one.competition), lambda one: one.competition):
+        history = list(group)
+        rows = [
+            [
+                entry.time[:16].replace("T", " "),
+                entry.recipe or Path(entry.file).name,
+                entry.status,
+                _score(entry.validation_score),
+                _score(entry.public_score),
+                _rank(entry),
+            ]
+            for entry in history
+        ]
+        _table(label(competition), ["time (UTC)", "from", "status", "validation", "score", "rank"], [rows])
+        if history[-1].error:
+            _say(f"The last submission: {history[-1].error}")
+
+
+def print_listing(listing: Mapping[str, Mapping[str, str]]) -> None:
+    for kind, named in listing.items():
+        _say(f"{kind.capitalize()}:")
+        for name, description in named.items():
+            _say(f"  {name:<13} {description}")
+
+
+def _table(title: str, header: Sequence[str], sections: Sequence[Sequence[Sequence[str]]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD)
+    for place, name in enumerate(header):
+        table.add_column(name, justify="right" if place > 1 else "left", overflow="fold")
+    for rows in sections:
+        for row in rows:
+            table.add_row(*map(printable, row))
+        table.add_section()
+    _say(title)
+    Console(markup=False, highlight=False, emoji=False).print(table)
+
+
+def _say(text: str) -> None:
+    sys.stdout.write(printable(text) + "\n")
+
+
+def _score(score: float | None) -> str:
+    return "" if score is None else f"{score:.5f}"
+
+
+def _time(seconds: float) -> str:
+    return f"{seconds:.1f} s"
+
+
+def _rank(sent: RunResult | Entry) -> str:
+    return f"{sent.rank} of {sent.teams or '?'}" if sent.rank else ""

@@ -1,0 +1,21 @@
+"""Expected failures. Each message gives the cause and the next step."""
+
+
+class KagglebotError(Exception):
+    """The command failed."""
+
+    exit_status = 1
+
+
+class InputError(KagglebotError):
+    """The command line, a setting or a file is wrong."""
+
+    exit_status = 2
+
+
+class QuotaError(KagglebotError):
+    """The team has no submissions left today."""
+
+
+class UnansweredError(KagglebotError):
+    """The host gave no usable answer, so it may or may not have acted on the request."""

@@ -1,0 +1,1 @@
+"""Where a competition lives: Kaggle, or a local folder."""

@@ -1,0 +1,40 @@
+"""A competition in a folder. Nothing here touches the network."""
+
+from pathlib import Path
+
+from kagglebot.errors import InputError
+from kagglebot.hosts.base import Upload
+from kagglebot.ledger.records import Standing, Status, Verdict
+from kagglebot.progress import Report
+
+SOLUTION = "solution.csv"
+
+
+class LocalHost:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def fetch(self, report: Report) -> Path:
+        if not self.folder.is_dir():
+            raise InputError(f"{self.folder} is not a folder. Give a slug, a Kaggle URL or a folder with train.csv.")
+        return self.folder
+
+    def metric_name(self) -> str | None:
+        return None
+
+    def takes_submissions(self) -> bool:
+        return (self.folder / SOLUTION).is_file()
+
+    def send(self, upload: Upload) -> Verdict:
+        from kagglebot.task.grading import grade
+
+        return Verdict(Status.COMPLETE, public_score=grade(upload.content, self.folder / SOLUTION))
+
+    def verdict(self, ref: int) -> Verdict:
+        raise LookupError("a local submission is scored at once, and has no ref")
+
+    def find(self, tag: str) -> list[Verdict]:
+        return []
+
+    def standing(self) -> Standing:
+        return Standing()

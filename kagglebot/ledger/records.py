@@ -1,0 +1,74 @@
+"""What the ledger holds."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+
+class Status(StrEnum):
+    NOT_SUBMITTED = "not submitted"
+    UNCONFIRMED = "unconfirmed"  # recorded before sending; stays if the reply is lost
+    FAILED = "failed"  # the host did not take it
+    PENDING = "pending"
+    COMPLETE = "complete"
+    ERROR = "error"  # the host took it, but could not score it
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a host says of a submission."""
+
+    status: Status
+    ref: int | None = None
+    error: str | None = None
+    public_score: float | None = None
+    private_score: float | None = None
+
+
+@dataclass(frozen=True)
+class Standing:
+    rank: int | None = None
+    teams: int | None = None
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    competition: str
+    recipe: str
+    seed: int
+    data_hash: str
+    device: str
+    metric: str
+    combiner: str
+    validation_score: float
+    validation_noise: float
+    seconds: float
+    file: str
+    file_hash: str
+    details: dict[str, Any]
+    """Members with their settled parameters, scores and times; combiners; the rows validated on; versions."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A line of history: a submission with the run that made its file, or either of them alone."""
+
+    competition: str
+    time: str
+    file: str
+    file_hash: str
+    status: Status
+    run_id: int | None
+    recipe: str | None
+    combiner: str | None
+    metric: str | None
+    data_hash: str | None
+    validation_score: float | None
+    validation_noise: float | None
+    submission_id: int | None
+    ref: int | None
+    error: str | None
+    public_score: float | None
+    private_score: float | None
+    rank: int | None
+    teams: int | None

@@ -1,0 +1,102 @@
+"""What every model is: a frozen set of parameters that can size itself, fit and predict."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from kagglebot.arrays import Array
+
+_RUNGS_PER_DOUBLING = 16
+
+
+@dataclass(frozen=True, eq=False)
+class FoldData:
+    features: Array
+    truth: Array
+    classes: tuple[str, ...]
+    spare: Array
+    """Marks the training rows that a model may hold back to decide when to stop."""
+    validation: Array
+    test: Array
+
+
+@dataclass(frozen=True)
+class Context:
+    device: str = "cpu"
+    threads: int = 1
+    seed: int = 0
+    tick: Callable[[float], bool] = lambda fraction: True
+    """Call it often with the fraction done. When it returns False, stop and predict with what there is."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    validation: Array
+    test: Array
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Pace:
+    """The seconds that a job takes: `fixed` to set up and predict, and `per_unit` for each epoch or tree."""
+
+    fixed: float
+    per_unit: float
+
+    def seconds(self, size: float) -> float:
+        return self.fixed + self.per_unit * size
+
+    def affordable(self, seconds: float) -> float:
+        return (seconds - self.fixed) / self.per_unit
+
+
+class Model(BaseModel):
+    """The fields are the parameters. One left as None is settled from the data or the budget."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    name: ClassVar[str]
+    version: ClassVar[int] = 1
+    """Raise it when the same parameters would give other predictions, so that stored jobs are not reused."""
+    uses_accelerator: ClassVar[bool] = False
+    size_field: ClassVar[str]
+    """The parameter that time is proportional to. Its value is a cap, which the budget may lower."""
+    least_size: ClassVar[float]
+    ample_size: ClassVar[float | None] = None
+    """For a model that fills its budget: the size past which another fold buys more than longer training."""
+
+    @property
+    def size(self) -> float:
+        return float(getattr(self, self.size_field))
+
+    def adapted(self, data: FoldData, device: str) -> Self:
+        """Settle the parameters that depend on the data."""
+        return self
+
+    def shaped(self, seconds: float, measure: Callable[["Model"], Pace]) -> Self:
+        """Settle the parameters, other than size, that depend on the time a job has."""
+        return self
+
+    def sized(self, affordable: float) -> Self:
+        """At the highest affordable rung of a fixed ladder, so that similar timings give the very same job."""
+        if affordable >= self.size:
+            return self
+        step = math.floor(math.log2(max(affordable, 1e-9)) * _RUNGS_PER_DOUBLING)
+        rung = min(max(round(2 ** (step / _RUNGS_PER_DOUBLING), 3), self.least_size), self.size)
+        return self.model_copy(update={self.size_field: type(self.least_size)(rung)})
+
+    def with_defaults(self, **values: object) -> Self:
+        """Fill the parameters that are still None."""
+        return self.model_copy(update={name: value for name, value in values.items() if getattr(self, name) is None})
+
+    @abstractmethod
+    def measure(self, data: FoldData, context: Context, seconds: float) -> Pace:
+        """Time a trial of about `seconds`."""
+
+    @abstractmethod
+    def fit(self, data: FoldData, context: Context) -> Fit:
+        """Learn from the training rows, then predict the validation and test rows."""

@@ -1,0 +1,1 @@
+"""What every network shares: one training loop, its optimisers, and augmentation."""

@@ -1,0 +1,120 @@
+"""One network on one fold: its tensors on the device, trained or timed."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import fields
+from typing import TYPE_CHECKING
+
+import torch
+from torch import Tensor
+
+from kagglebot.arrays import Array
+from kagglebot.models.base import Context, Fit, FoldData, Pace
+from kagglebot.models.networks import loop
+from kagglebot.models.networks.augment import Augment, Distortions
+from kagglebot.models.networks.batches import prediction_batches, training_batches
+from kagglebot.models.networks.patience import Patience
+from kagglebot.models.networks.precision import Precision
+from kagglebot.models.networks.randomness import Randomness
+
+if TYPE_CHECKING:
+    from kagglebot.models.networks.model import NetworkModel
+
+_WARM_UP_STEPS = 3
+_LEAST_TIMED_STEPS = 4
+
+
+class Training:
+    def __init__(self, model: "NetworkModel", data: FoldData, context: Context, batch_size: int) -> None:
+        began = time.perf_counter()
+        torch.set_num_threads(context.threads)
+        torch.set_flush_denormal(True)  # running means of dead pixels' gradients decay into very slow numbers
+        self.model, self.data, self.context, self.batch_size = model, data, context, batch_size
+        self.precision = Precision.fastest(context.device)
+        self.random = Randomness(context.seed, context.device)
+        self.stops_early = bool(model.patience and data.spare.any())
+        learned = ~data.spare if self.stops_early else slice(None)
+        self.images, self.labels = self._resident(data.features[learned]), self._resident(data.truth[learned])
+        self.steps_per_epoch = len(self.labels) / batch_size
+        with self.random.initialising():
+            _, channels, height, width = data.features.shape
+            self.network = model.build((channels, height, width), data.classes, self.random)
+        self.network.to(context.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        model.pretrain(self.network, self.images, self.random)
+        self.set_up_seconds = self._now() - began
+
+    def fit(self) -> Fit:
+        steps = math.ceil(self.model.epochs * self.steps_per_epoch)
+        patience = self._patience()
+
+        def keep_going(step: int) -> bool:
+            return self.context.tick(step / steps) and (patience is None or patience.keep_going(step))
+
+        taken = self._train(steps, keep_going)
+        if patience:
+            patience.restore_best(taken)
+        validation, test = (self._chances(images) for images in (self.data.validation, self.data.test))
+        return Fit(
+            validation, test, {"steps": taken, "batch_size": self.batch_size, "dtype": str(self.precision.dtype)}
+        )
+
+    def measure(self, seconds: float) -> Pace:
+        warm_at = 0.0
+
+        def keep_going(step: int) -> bool:
+            nonlocal warm_at
+            if step == _WARM_UP_STEPS:
+                warm_at = self._now()
+            return step < _WARM_UP_STEPS + _LEAST_TIMED_STEPS or time.perf_counter() - warm_at < seconds
+
+        timed_steps = self._train(10**9, keep_going) - _WARM_UP_STEPS
+        per_epoch = (self._now() - warm_at) / timed_steps * self.steps_per_epoch
+        some = self.data.features[: 2 * self._prediction_batch_size]
+        self._chances(some[: self._prediction_batch_size])
+        began = time.perf_counter()
+        self._chances(some)
+        per_prediction = (time.perf_counter() - began) / len(some)
+        if self.stops_early:
+            per_epoch += per_prediction * int(self.data.spare.sum())
+        return Pace(self.set_up_seconds + per_prediction * (len(self.data.validation) + len(self.data.test)), per_epoch)
+
+    def _train(self, steps: int, keep_going: Callable[[int], bool]) -> int:
+        model = self.model
+        distortions = Distortions(**{one.name: getattr(model, one.name) for one in fields(Distortions)})
+        augment = Augment(distortions, self.images.shape[2], self.images.shape[3], self.random)
+
+        def distort(images: Tensor, step: int) -> Tensor:
+            # Fading lets the network end on images like those it will predict.
+            return augment(images, strength=1 - model.fade * step / steps)
+
+        batches = training_batches(self.images, self.labels, self.batch_size, self.random, distort)
+        optimizers = model.optimizers(list(self.network.parameters()), self.precision)
+        loss = model.loss(self.network)
+        return loop.train(self.network, batches, loss, optimizers, self.precision, steps, model.decay, keep_going)
+
+    def _patience(self) -> Patience | None:
+        if not (self.model.patience and self.stops_early):
+            return None
+        images, truth = self.data.features[self.data.spare], self.data.truth[self.data.spare]
+
+        def error() -> float:
+            return float((self._chances(images).argmax(axis=1) != truth).mean())
+
+        return Patience(self.network, error, self.model.patience, math.ceil(self.steps_per_epoch))
+
+    @property
+    def _prediction_batch_size(self) -> int:
+        return max(self.batch_size, 256) if self.context.device == "cpu" else 2 * self.batch_size
+
+    def _chances(self, images: Array) -> Array:
+        batches = prediction_batches(self._resident(images), self._prediction_batch_size)
+        return loop.predict(self.network, batches, self.precision).softmax(dim=1).cpu().numpy()
+
+    def _resident(self, array: Array) -> Tensor:
+        return torch.from_numpy(array).to(self.context.device)
+
+    def _now(self) -> float:
+        if self.context.device in ("cuda", "mps"):
+            torch.accelerator.synchronize()
+        return time.perf_counter()

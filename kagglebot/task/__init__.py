@@ -1,0 +1,1 @@
+"""From the files of a competition to a Task, and from predictions back to a checked file."""

@@ -1,0 +1,156 @@
+"""Reading a table as people really save it. Every competition file comes in through here."""
+
+import csv
+import gzip
+import io
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import IO, cast
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from kagglebot.errors import InputError
+
+_DELIMITERS = ",;\t|"
+_LINES_SNIFFED = 40
+_MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"]
+
+
+class TableFile:
+    """A CSV, TSV or Parquet file whose header has been found."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.is_parquet = path.suffix.lower() == ".parquet"
+        with self._explained():
+            if self.is_parquet:
+                from pyarrow import parquet
+
+                names = parquet.read_schema(path).names
+            else:
+                self._delimiter, self._first_line, names = self._find_header()
+        # Spreadsheets pad rows with empty columns, and pandas saves its index under no name.
+        self._names = [name.strip() or f"Unnamed: {place}" for place, name in enumerate(names)]
+        self.columns = [name for name in self._names if not name.startswith(("Unnamed: ", "__index_level_"))]
+        if repeated := [name for name, count in Counter(self.columns).items() if count > 1]:
+            raise InputError(f"{path} has more than one column named {repeated[0]!r}. Rename one, or add a header row.")
+
+    def read(self, text: Collection[str] = ()) -> pd.DataFrame:
+        """The named columns are kept as text, exactly as spelled; the others are numbers if every cell is one."""
+        with self._explained():
+            table = self._read_parquet(text) if self.is_parquet else self._read_csv(text)
+            if any(pa.types.is_binary(field.type) for field in table.schema):
+                raise InputError(f"{self.path} is not UTF-8 text. Save it as 'CSV UTF-8'.")
+        frame: pd.DataFrame = table.to_pandas(split_blocks=True, date_as_object=False)
+        for field in table.schema:
+            if pa.types.is_string(field.type) or pa.types.is_large_string(field.type):
+                frame[field.name] = frame[field.name].fillna("").str.strip()
+        frame = self._without_filler(frame)
+        if frame.empty:
+            raise InputError(f"{self.path} has a header but no rows.")
+        return frame
+
+    def _read_parquet(self, text: Collection[str]) -> pa.Table:
+        from pyarrow import parquet
+
+        table = parquet.read_table(self.path).rename_columns(self._names).select(self.columns)
+        columns = {name: table[name] for name in self.columns}
+        for name, column in columns.items():
+            if name in text or pa.types.is_dictionary(column.type):
+                spelled = column.cast(pa.string())
+                columns[name] = pa.compute.utf8_capitalize(spelled) if pa.types.is_boolean(column.type) else spelled
+        return pa.table(columns)
+
+    def _read_csv(self, text: Collection[str]) -> pa.Table:
+        with self._open() as file:
+            return arrow_csv.read_csv(
+                file,
+                arrow_csv.ReadOptions(column_names=self._names, skip_rows=self._first_line, block_size=1 << 23),
+                arrow_csv.ParseOptions(
+                    delimiter=self._delimiter,
+                    newlines_in_values=True,
+                    invalid_row_handler=lambda row: "error" if row.text.strip(_DELIMITERS + " \x1a") else "skip",
+                ),
+                arrow_csv.ConvertOptions(
+                    column_types=dict.fromkeys(text, pa.string()), include_columns=self.columns, null_values=_MISSING
+                ),
+            )
+
+    def _find_header(self) -> tuple[str, int, list[str]]:
+        """The delimiter, the number of lines before the first row, and the column names."""
+        with self._open() as file:
+            lines = list(islice(io.TextIOWrapper(file, "utf-8-sig"), _LINES_SNIFFED))
+        if any("\0" in line for line in lines):
+            raise InputError(f"{self.path} is not UTF-8 text. Save it as 'CSV UTF-8'.")
+        readings = {delimiter: _records(lines, delimiter) for delimiter in _DELIMITERS}
+        delimiter = max(readings, key=lambda delimiter: _fit(readings[delimiter]))
+        records = readings[delimiter]
+        if not records:
+            raise InputError(f"{self.path} is empty.")
+        width = _usual_width(records)
+        candidates = [(line, cells) for line, cells in records if len(cells) == width]
+        for line, cells in candidates:
+            is_title = width > 1 and not any(cell.strip() for cell in cells[1:])  # a spreadsheet pads titles too
+            if not is_title:
+                return delimiter, line, cells
+        raise InputError(f"{self.path} has no header row that names its columns.")
+
+    def _without_filler(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Drop rows that hold nothing, and refuse a second header, which joining two files leaves."""
+        first = frame.iloc[:, 0]
+        suspects = frame[first.isna() | first.isin(["", self.columns[0]])]
+        if suspects.empty:
+            return frame
+        if len(self.columns) > 1 and (suspects.astype(str) == self.columns).all(axis=1).any():
+            raise InputError(f"{self.path} repeats its header among its rows. Remove the repeat.")
+        blank = (suspects.isna() | (suspects == "")).all(axis=1)
+        return frame.drop(suspects.index[blank]).reset_index(drop=True)
+
+    @contextmanager
+    def _open(self) -> Iterator[IO[bytes]]:
+        suffix = self.path.suffix.lower()
+        if suffix == ".zip":
+            with zipfile.ZipFile(self.path) as archive:
+                names = [name for name in archive.namelist() if not name.startswith("__MACOSX/") and name[-1] != "/"]
+                if len(names) != 1:
+                    raise InputError(f"{self.path} should hold one file, but holds {len(names)}. Unpack it.")
+                with archive.open(names[0]) as file:
+                    yield file
+        else:
+            with gzip.open(self.path) if suffix == ".gz" else self.path.open("rb") as stream:
+                yield cast("IO[bytes]", stream)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except UnicodeDecodeError:
+            raise InputError(f"{self.path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+        except (pa.ArrowException, csv.Error, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
+            raise InputError(f"{self.path} cannot be read as a table: {str(error)[:160]}") from None
+
+
+def _records(lines: list[str], delimiter: str) -> list[tuple[int, list[str]]]:
+    """Each record that is not blank, after the number of the line it ends on."""
+    csv.field_size_limit(1 << 30)
+    reader = csv.reader(lines, delimiter=delimiter)
+    return [(reader.line_num, cells) for cells in reader if any(cell.strip() for cell in cells)]
+
+
+def _usual_width(records: list[tuple[int, list[str]]]) -> int:
+    widths = Counter(len(cells) for _, cells in records)
+    return max(widths, key=lambda width: (widths[width], width))
+
+
+def _fit(records: list[tuple[int, list[str]]]) -> tuple[float, int]:
+    """How much like a table these records are: the share that have one width above 1, then that width."""
+    if not records or (width := _usual_width(records)) == 1:
+        return 0, 0
+    return sum(len(cells) == width for _, cells in records) / len(records), width

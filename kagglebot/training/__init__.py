@@ -1,0 +1,1 @@
+"""Folds, the time budget, the member store, and where jobs run."""

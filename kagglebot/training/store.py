@@ -1,0 +1,65 @@
+"""Jobs, and the folder that keeps their results."""
+
+import hashlib
+import io
+import json
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kagglebot.arrays import Array
+from kagglebot.models.base import Model
+from kagglebot.workspace import make_private, write_atomically
+
+
+@dataclass(frozen=True)
+class Job:
+    """One fit. Plain data, so that it can run anywhere."""
+
+    model: Model
+    seed: int
+    fold: int
+    split: str
+    """A hash of the data and of its folds."""
+
+    def describe(self) -> dict[str, Any]:
+        model = {"model": self.model.name, "version": self.model.version, "params": self.model.model_dump(mode="json")}
+        return {**model, "seed": self.seed, "fold": self.fold, "split": self.split}
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(json.dumps(self.describe(), sort_keys=True).encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class JobResult:
+    validation: Array
+    test: Array
+    facts: dict[str, Any]
+    """JSON: the device, the seconds taken, and whatever the model noted."""
+
+
+@dataclass(frozen=True)
+class Store:
+    folder: Path
+
+    def load(self, job: Job) -> JobResult | None:
+        """None if the job has not been run, or its file is damaged."""
+        try:
+            with self._path(job).open("rb") as file, np.load(file, allow_pickle=False) as stored:
+                return JobResult(stored["validation"], stored["test"], json.loads(str(stored["facts"])))
+        except (FileNotFoundError, zipfile.BadZipFile, ValueError, KeyError, EOFError):
+            return None
+
+    def save(self, job: Job, result: JobResult) -> None:
+        packed = io.BytesIO()
+        facts, description = json.dumps(result.facts), json.dumps(job.describe())
+        np.savez(packed, validation=result.validation, test=result.test, facts=facts, job=description)
+        make_private(self.folder)
+        write_atomically(self._path(job), packed.getvalue())
+
+    def _path(self, job: Job) -> Path:
+        return self.folder / f"{job.key}.npz"
