@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that --help and `ledger` are instant."""
 
+import gc
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -155,3 +156,5 @@ def main() -> None:
     except OSError as error:
         output.print_error(f"{error}. Check the disk's free space and the folder's permissions.")
         sys.exit(1)
+    finally:
+        gc.freeze()  # or the interpreter spends half a second of the budget collecting PyTorch on its way out

@@ -13,8 +13,10 @@ from kagglebot.models.networks.precision import Precision
 from kagglebot.models.networks.randomness import Dropout, Randomness
 
 _USUAL_WIDTH = 32
-_WIDTH_FROM_EPOCHS = {0: 16, 1.2: 32, 24: 48, 64: 64, 200: 96, 700: 128}
+_WIDTH_FROM_EPOCHS = {0: 16, 0.9: 32, 16: 48, 48: 64, 160: 96, 500: 128}
 """The width to use, from the epochs that the usual width could afford."""
+_EPOCHS_FOR_VIEWS = 5
+"""From here, predicting three times gains more than the training it displaces."""
 
 
 class Block(nn.Sequential):
@@ -44,19 +46,17 @@ class ConvNet(NetworkModel):
     downsample: Literal["pool", "stride"] = "pool"
     optimizer: Literal["rmsprop", "adam"] = "adam"
     learning_rate: PositiveFloat = 0.0015
-    filter_rate: PositiveFloat = 0.2
-    label_smoothing: Share = 0.1
+    filter_rate: PositiveFloat = 0.1
+    label_smoothing: Share = 0.02
     dropout: Share = 0
 
     def usual_batch_size(self, rows: int, device: str) -> int:
         return min(256 if device == "cpu" else 512, max(16, rows // 48))
 
     def shaped(self, seconds: float, measure: Callable[[Model], Pace]) -> Self:
-        if self.width:
-            return self
         epochs = measure(self).affordable(seconds)
         width = max((width for least, width in _WIDTH_FROM_EPOCHS.items() if epochs >= least), default=16)
-        return self.with_defaults(width=width)
+        return self.with_defaults(width=width, average_views=epochs >= _EPOCHS_FOR_VIEWS)
 
     def build(self, shape: Shape, classes: tuple[str, ...], random: Randomness) -> nn.Module:
         width = self.width or _USUAL_WIDTH

@@ -1,6 +1,6 @@
 """LeNet-5 as in LeCun, Bottou, Bengio and Haffner, "Gradient-based learning applied to document recognition"."""
 
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import torch
 from pydantic import PositiveFloat
@@ -66,9 +66,9 @@ class Subsample(nn.Module):
         self.bias = nn.Parameter(torch.zeros(maps))
 
     def forward(self, inputs: Tensor) -> Tensor:
-        # A strided convolution of each map alone does all three at once, faster than pooling does the first.
-        kernels = self.coefficient.view(-1, 1, 1, 1).expand(-1, 1, 2, 2)
-        return functional.conv2d(inputs, kernels, self.bias, stride=2, groups=len(self.bias))
+        # On so few maps, a convolution that is zero off its diagonal beats both pooling and a grouped convolution.
+        kernels = self.coefficient.diag()[:, :, None, None].expand(-1, -1, 2, 2)
+        return functional.conv2d(inputs, kernels, self.bias, stride=2)
 
 
 class SparseC3(nn.Module):
@@ -106,7 +106,9 @@ class LeNet1998(NetworkModel):
     distortion_scale: ClassVar[float] = 0.7
 
     epochs: PositiveFloat = 20.0
-    learning_rate: PositiveFloat = 0.002
+    optimizer: Literal["rmsprop", "adam"] = "adam"
+    learning_rate: PositiveFloat = 0.005
+    temperature: PositiveFloat = 40  # distances differ by hundreds, which leaves a plain softmax no slope to learn from
 
     def build(self, shape: Shape, classes: tuple[str, ...], random: Randomness) -> nn.Module:
         c1, c5, f6 = nn.Conv2d(shape[0], 6, 5), nn.Linear(16 * 5 * 5, 120), nn.Linear(120, 84)

@@ -1,7 +1,7 @@
 """A random forest on raw pixels."""
 
 import time
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -49,19 +49,15 @@ class RandomForest(Model):
         return Fit(validation, test)
 
     def _inputs(self, data: FoldData) -> tuple[Array, Array]:
-        def columns(images: Array, order: Any) -> Array:
-            rows = np.asarray(images.reshape(len(images), -1), order=order)
-            return (rows > 0 if self.binarise else rows).astype(np.float32)
+        def rows(images: Array) -> Array:
+            return (images > 0 if self.binarise else images).reshape(len(images), -1).astype(np.float32)
 
-        # Growing a tree reads by column, and predicting by row.
-        return columns(data.features, "F"), columns(np.concatenate([data.validation, data.test]), "C")
+        return rows(data.features), rows(np.concatenate([data.validation, data.test]))
 
     def _vote(self, data: FoldData, inputs: tuple[Array, Array], trees: int, seed: int, threads: int) -> Array:
-        from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+        from sklearn.ensemble import RandomForestClassifier
 
-        # A pixel with two values has one threshold, so drawing it at random grows the same trees with no sorting.
-        kind = ExtraTreesClassifier if self.binarise else RandomForestClassifier
-        forest = kind(
+        forest = RandomForestClassifier(
             trees, min_samples_split=self.min_samples_split, bootstrap=self.bootstrap, random_state=seed, n_jobs=threads
         ).fit(inputs[0], data.truth)
         chances = np.zeros((len(inputs[1]), len(data.classes)))

@@ -35,7 +35,11 @@ def log_loss(truth: Array, probabilities: Array) -> float:
     return float(-np.log(probabilities[np.arange(len(truth)), truth].clip(1e-15)).mean())
 
 
-ACCURACY = Metric("accuracy", True, most_likely, lambda truth, labels: float((truth == labels).mean()))
+def share_right(truth: Array, labels: Array) -> float:
+    return float((truth == labels).mean())
+
+
+ACCURACY = Metric("accuracy", True, most_likely, share_right)
 
 
 def find_metric(name: str | None) -> Metric:

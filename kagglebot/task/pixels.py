@@ -82,6 +82,8 @@ def to_images(train: pd.DataFrame, test: pd.DataFrame, geometry: Geometry) -> tu
 
 
 def _numbers(pixels: pd.DataFrame, role: str) -> Array:
+    if all(dtype == np.uint8 for dtype in pixels.dtypes):
+        return pixels.to_numpy()
     columns = []
     for name, cells in pixels.items():
         values = (cells if cells.dtype.kind in "iuf" else pd.to_numeric(cells, errors="coerce")).to_numpy()
@@ -102,9 +104,12 @@ def _find_colour(rows: Array) -> tuple[int, bool]:
     for channels in (3, 4):
         if count % channels or count // channels < MIN_SIDE**2:
             continue
-        steps = np.abs(np.diff(rows, axis=1)).mean(axis=0)
-        by_phase = [steps[phase::channels].mean() for phase in range(channels)]
-        if max(by_phase) > 1.25 * min(by_phase):  # the step from one pixel's blue to the next one's red stands out
+        # Among interleaved channels, the same step (say, from blue to the next red) is the largest in every pixel.
+        steps = np.abs(np.diff(rows, axis=1)).mean(axis=0)[: count - channels].reshape(-1, channels)
+        others, largest = np.split(steps[:, steps.mean(axis=0).argsort()], [-1], axis=1)
+        if np.mean((largest > 1.4 * others.mean(axis=1, keepdims=True))[steps.any(axis=1)].tolist() or 0) > 0.7:
+            return channels, True
+        if _roughness(rows, channels) < 0.95 * _roughness(rows, channels - 1):
             return channels, True
         planes = (rows - rows.mean(axis=0)).reshape(len(rows), channels, -1)
         planes = planes - planes.mean(axis=2, keepdims=True)

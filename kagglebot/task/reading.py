@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import IO, cast
@@ -20,7 +20,7 @@ from kagglebot.errors import InputError
 
 _DELIMITERS = ",;\t|"
 _LINES_SNIFFED = 40
-_MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"]
+MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"]
 
 
 class TableFile:
@@ -42,33 +42,42 @@ class TableFile:
         if repeated := [name for name, count in Counter(self.columns).items() if count > 1]:
             raise InputError(f"{path} has more than one column named {repeated[0]!r}. Rename one, or add a header row.")
 
-    def read(self, text: Collection[str] = ()) -> pd.DataFrame:
-        """The named columns are kept as text, exactly as spelled; the others are numbers if every cell is one."""
+    def read(self, text: Collection[str] = (), likely_bytes: Collection[str] = ()) -> pd.DataFrame:
+        """`text` columns are kept exactly as spelled; the others are numbers if every cell is one."""
         with self._explained():
-            table = self._read_parquet(text) if self.is_parquet else self._read_csv(text)
+            table = self._read_parquet(text) if self.is_parquet else self._read_csv(text, likely_bytes)
             if any(pa.types.is_binary(field.type) for field in table.schema):
                 raise InputError(f"{self.path} is not UTF-8 text. Save it as 'CSV UTF-8'.")
         frame: pd.DataFrame = table.to_pandas(split_blocks=True, date_as_object=False)
         for field in table.schema:
             if pa.types.is_string(field.type) or pa.types.is_large_string(field.type):
                 frame[field.name] = frame[field.name].fillna("").str.strip()
+        del table
+        pa.default_memory_pool().release_unused()
         frame = self._without_filler(frame)
         if frame.empty:
             raise InputError(f"{self.path} has a header but no rows.")
         return frame
 
     def _read_parquet(self, text: Collection[str]) -> pa.Table:
-        from pyarrow import parquet
+        from pyarrow import compute, parquet
 
         table = parquet.read_table(self.path).rename_columns(self._names).select(self.columns)
         columns = {name: table[name] for name in self.columns}
         for name, column in columns.items():
             if name in text or pa.types.is_dictionary(column.type):
                 spelled = column.cast(pa.string())
-                columns[name] = pa.compute.utf8_capitalize(spelled) if pa.types.is_boolean(column.type) else spelled
+                columns[name] = compute.utf8_capitalize(spelled) if pa.types.is_boolean(column.type) else spelled
         return pa.table(columns)
 
-    def _read_csv(self, text: Collection[str]) -> pa.Table:
+    def _read_csv(self, text: Collection[str], likely_bytes: Collection[str]) -> pa.Table:
+        types = dict.fromkeys(text, pa.string())
+        if likely_bytes:
+            with suppress(pa.ArrowInvalid):  # pixels nearly always fit a byte, which takes an eighth of the memory
+                return self._parse(dict.fromkeys(likely_bytes, pa.uint8()) | types)
+        return self._parse(types)
+
+    def _parse(self, types: dict[str, pa.DataType]) -> pa.Table:
         with self._open() as file:
             return arrow_csv.read_csv(
                 file,
@@ -78,9 +87,7 @@ class TableFile:
                     newlines_in_values=True,
                     invalid_row_handler=lambda row: "error" if row.text.strip(_DELIMITERS + " \x1a") else "skip",
                 ),
-                arrow_csv.ConvertOptions(
-                    column_types=dict.fromkeys(text, pa.string()), include_columns=self.columns, null_values=_MISSING
-                ),
+                arrow_csv.ConvertOptions(column_types=types, include_columns=self.columns, null_values=MISSING),
             )
 
     def _find_header(self) -> tuple[str, int, list[str]]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kagglebot.errors import InputError
-from kagglebot.task.reading import TableFile
+from kagglebot.task.reading import MISSING, TableFile
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def _first_bad_cell(cells: Sequence[str], example: str, labels: Collection[str])
     bad = {cell for cell in numbers if not cell.strip()}
     # Some samples hold a 0 where a word belongs, so the sample alone does not make a column numeric.
     has_digits = any(number is not None or any(map(str.isdigit, cell[:2])) for cell, number in numbers.items())
-    if as_number(example) is not None and has_digits:
+    if as_number(example) is not None and (has_digits or set(cells) <= set(MISSING)):
         bad |= {cell for cell, number in numbers.items() if number is None or not math.isfinite(number)}
     return next(row for row, cell in enumerate(cells) if cell in bad) if bad else None
 

@@ -27,7 +27,8 @@ def understand(folder: Path, metric_name: str | None) -> Task:
     if absent := set(features).difference(test_file.columns):
         raise InputError(f"{test_file.path} lacks {len(absent)} of train's columns, such as {min(absent)!r}.")
 
-    train, test = train_file.read(text=[target]), test_file.read(text=[id_column] if id_column else [])
+    train = train_file.read(text=[target], likely_bytes=features)
+    test = test_file.read(text=[id_column] if id_column else [], likely_bytes=features)
     notes = []
     if unlabelled := int((train[target] == "").sum()):
         notes.append(f"Left out {unlabelled} training rows that have no label.")

@@ -29,7 +29,3 @@ def training_batches(
         rows, waiting = waiting[:size], waiting[size:]
         yield channels_last(distort(as_inputs(images.index_select(0, rows)), step)), labels.index_select(0, rows)
         step += 1
-
-
-def prediction_batches(images: Tensor, size: int) -> Iterator[Tensor]:
-    return (channels_last(as_inputs(batch)) for batch in images.split(size))

@@ -40,14 +40,17 @@ class NetworkModel(Model):
     l1: NonNegativeFloat = 0
     l2: NonNegativeFloat = 0
     label_smoothing: Share = 0
+    temperature: PositiveFloat = 1
     patience: PositiveInt | None = None
     augment: bool = True
     rotation: Annotated[float, Field(ge=0, le=180)] | None = None
     zoom: Share | None = None
     shift: Share | None = None
+    bend: Share | None = None
     flip_horizontal: bool | None = None
     flip_vertical: bool | None = None
     fade: Annotated[float, Field(ge=0, le=1)] = 1
+    average_views: bool | None = None
 
     @abstractmethod
     def build(self, shape: Shape, classes: tuple[str, ...], random: Randomness) -> nn.Module:
@@ -63,7 +66,7 @@ class NetworkModel(Model):
         weights = [parameter for parameter in network.parameters() if parameter.ndim > 1]  # biases go unpunished
 
         def penalised(logits: Tensor, labels: Tensor) -> Tensor:
-            total = functional.cross_entropy(logits, labels, label_smoothing=self.label_smoothing)
+            total = functional.cross_entropy(logits / self.temperature, labels, label_smoothing=self.label_smoothing)
             for matrix in weights:
                 if self.l1:
                     total = total + self.l1 * matrix.abs().sum()

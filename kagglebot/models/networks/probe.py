@@ -19,7 +19,7 @@ from kagglebot.models.networks.batches import as_inputs
 _ROWS = 1500
 _SIDE = 32
 _NEIGHBOURS = 3
-_FULL = Distortions(rotation=17, zoom=0.17, shift=0.1)
+_FULL = Distortions(rotation=17, zoom=0.17, shift=0.1, bend=0.04)
 
 Map = Sequence[Sequence[float]]
 _COS, _SIN = math.cos(math.radians(10)), math.sin(math.radians(10))
@@ -34,13 +34,14 @@ _TRIALS: dict[str, Sequence[Map]] = {
 
 def probe(data: FoldData, scale: float) -> Distortions:
     kept = skill_kept(data)
+    kept = {**kept, "bend": min(kept["rotation"], kept["zoom"])}  # a bend turns and stretches each small part
 
     def amount(name: str) -> float:
-        share = 1 if kept[name] > 0.8 else 0.5 if kept[name] > 0.6 else 0
+        share = 1 if kept[name] > 0.7 else 0.5 if kept[name] > 0.5 else 0
         return round(getattr(_FULL, name) * scale * share, 3)
 
     flips = (kept[name] > 0.85 for name in ("flip_horizontal", "flip_vertical"))
-    return Distortions(amount("rotation"), amount("zoom"), amount("shift"), *flips)
+    return Distortions(amount("rotation"), amount("zoom"), amount("shift"), amount("bend"), *flips)
 
 
 @lru_cache(maxsize=1)

@@ -13,7 +13,7 @@ from kagglebot.arrays import Array
 from kagglebot.models.base import Context, Fit, FoldData, Pace
 from kagglebot.models.networks import loop
 from kagglebot.models.networks.augment import Augment, Distortions
-from kagglebot.models.networks.batches import prediction_batches, training_batches
+from kagglebot.models.networks.batches import as_inputs, channels_last, training_batches
 from kagglebot.models.networks.patience import Patience
 from kagglebot.models.networks.precision import Precision
 from kagglebot.models.networks.randomness import Randomness
@@ -30,6 +30,8 @@ class Training:
         began = time.perf_counter()
         torch.set_num_threads(context.threads)
         torch.set_flush_denormal(True)  # running means of dead pixels' gradients decay into very slow numbers
+        # Freeing one large block raises glibc's thresholds, so it stops unmapping each step's tensors.
+        torch.empty(31 << 20, dtype=torch.uint8)
         self.model, self.data, self.context, self.batch_size = model, data, context, batch_size
         self.precision = Precision.fastest(context.device)
         self.random = Randomness(context.seed, context.device)
@@ -40,6 +42,8 @@ class Training:
         with self.random.initialising():
             _, channels, height, width = data.features.shape
             self.network = model.build((channels, height, width), data.classes, self.random)
+        distortions = Distortions(**{one.name: getattr(model, one.name) for one in fields(Distortions)})
+        self.augment = Augment(distortions, height, width, self.random)
         self.network.to(context.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         model.pretrain(self.network, self.images, self.random)
         self.set_up_seconds = self._now() - began
@@ -51,7 +55,7 @@ class Training:
         def keep_going(step: int) -> bool:
             return self.context.tick(step / steps) and (patience is None or patience.keep_going(step))
 
-        taken = self._train(steps, keep_going)
+        taken = self.train(steps, keep_going)
         if patience:
             patience.restore_best(taken)
         validation, test = (self._chances(images) for images in (self.data.validation, self.data.test))
@@ -68,7 +72,8 @@ class Training:
                 warm_at = self._now()
             return step < _WARM_UP_STEPS + _LEAST_TIMED_STEPS or time.perf_counter() - warm_at < seconds
 
-        timed_steps = self._train(10**9, keep_going) - _WARM_UP_STEPS
+        most = _WARM_UP_STEPS + _LEAST_TIMED_STEPS + int(0.03 * self.model.epochs * self.steps_per_epoch)
+        timed_steps = self.train(most, keep_going) - _WARM_UP_STEPS
         per_epoch = (self._now() - warm_at) / timed_steps * self.steps_per_epoch
         some = self.data.features[: 2 * self._prediction_batch_size]
         self._chances(some[: self._prediction_batch_size])
@@ -79,14 +84,12 @@ class Training:
             per_epoch += per_prediction * int(self.data.spare.sum())
         return Pace(self.set_up_seconds + per_prediction * (len(self.data.validation) + len(self.data.test)), per_epoch)
 
-    def _train(self, steps: int, keep_going: Callable[[int], bool]) -> int:
+    def train(self, steps: int, keep_going: Callable[[int], bool]) -> int:
         model = self.model
-        distortions = Distortions(**{one.name: getattr(model, one.name) for one in fields(Distortions)})
-        augment = Augment(distortions, self.images.shape[2], self.images.shape[3], self.random)
 
         def distort(images: Tensor, step: int) -> Tensor:
             # Fading lets the network end on images like those it will predict.
-            return augment(images, strength=1 - model.fade * step / steps)
+            return self.augment(images, strength=1 - model.fade * step / steps)
 
         batches = training_batches(self.images, self.labels, self.batch_size, self.random, distort)
         optimizers = model.optimizers(list(self.network.parameters()), self.precision)
@@ -105,11 +108,16 @@ class Training:
 
     @property
     def _prediction_batch_size(self) -> int:
-        return max(self.batch_size, 256) if self.context.device == "cpu" else 2 * self.batch_size
+        asked = self.model.batch_size or self.batch_size
+        return max(asked, 256) * self.batch_size // asked  # it shrinks with the batch when memory runs out
 
     def _chances(self, images: Array) -> Array:
-        batches = prediction_batches(self._resident(images), self._prediction_batch_size)
-        return loop.predict(self.network, batches, self.precision).softmax(dim=1).cpu().numpy()
+        chances = []
+        for batch in map(as_inputs, self._resident(images).split(self._prediction_batch_size)):
+            views = self.augment.views(batch) if self.model.average_views else [batch]
+            logits = loop.predict(self.network, map(channels_last, views), self.precision) / self.model.temperature
+            chances.append(logits.softmax(dim=1).unflatten(0, (-1, len(batch))).mean(dim=0))
+        return torch.cat(chances).cpu().numpy()
 
     def _resident(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.context.device)

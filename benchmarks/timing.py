@@ -1,0 +1,53 @@
+"""Running one whole command in a fresh folder, and grading its submission."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Measured:
+    accuracy: float
+    seconds: float
+    peak_gigabytes: float
+    validation: float | None = None
+    training_seconds: float | None = None
+
+
+def run_kagglebot(arena: Path, arguments: list[str]) -> Measured:
+    with TemporaryDirectory() as workspace:
+        command = ["kagglebot", "run", str(arena / "data"), "--no-submit", "--json", *arguments]
+        output, seconds, peak = _timed(command, Path(workspace))
+        result = json.loads(output)
+        training = sum(member["seconds"] for member in result["members"])
+        return Measured(_grade(arena, Path(result["submission"])), seconds, peak, result["validation_score"], training)
+
+
+def run_peer(arena: Path, arguments: list[str]) -> Measured:
+    with TemporaryDirectory() as folder:
+        submission = Path(folder, "submission.csv")
+        command = ["benchmarks.peers", arguments[0], str(arena / "data"), str(submission), *arguments[1:]]
+        _, seconds, peak = _timed(command, Path(__file__).parent.parent)
+        return Measured(_grade(arena, submission), seconds, peak)
+
+
+def _timed(module_and_arguments: list[str], folder: Path) -> tuple[bytes, float, float]:
+    began = time.perf_counter()
+    with subprocess.Popen([sys.executable, "-m", *module_and_arguments], cwd=folder, stdout=subprocess.PIPE) as child:
+        output = child.stdout.read()
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"{' '.join(module_and_arguments)} failed")
+    return output, time.perf_counter() - began, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def _grade(arena: Path, submission: Path) -> float:
+    answers, given = (pd.read_csv(path, index_col=0).iloc[:, 0] for path in (arena / "answers.csv", submission))
+    return float((answers == given.loc[answers.index]).mean())

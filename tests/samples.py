@@ -1,0 +1,66 @@
+"""Small competitions for tests, made from the practice digits."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import kagglebot
+from kagglebot.task.metrics import ACCURACY
+from kagglebot.task.submission import Sample
+from kagglebot.task.task import Task
+from kagglebot.training.folds import assign_folds, fold_data
+
+QUICK_RECIPE = """
+[[members]]
+model = "mlp"
+params = { epochs = 4, hidden = 64, augment = false }
+
+[[members]]
+model = "rf"
+params = { trees = 8 }
+"""
+
+
+@cache
+def _packed():
+    with np.load(Path(kagglebot.__file__).parent / "hosts" / "practice_digits.npz") as packed:
+        return packed["pixels"].reshape(-1, 1, 28, 28), packed["labels"].astype(np.int64)
+
+
+def digits(count):
+    return tuple(array[:count].copy() for array in _packed())
+
+
+def task_of(images, labels, test_rows=100):
+    sample = Sample(("ImageId", "Label"), tuple(map(str, range(1, test_rows + 1))), ("0",))
+    classes = tuple(map(str, range(labels.max() + 1)))
+    train, test = images[:-test_rows], images[-test_rows:]
+    return Task(train, test, labels[:-test_rows], classes, ACCURACY, sample, np.arange(test_rows))
+
+
+def first_fold(images, labels):
+    """A job's data, and the truth of its validation rows."""
+    task = task_of(images, labels)
+    folds = assign_folds(task)
+    return fold_data(task, folds, 0), task.truth[folds == 0]
+
+
+def tables(images, labels, test_rows=60):
+    """A competition's files by name, in Digit Recognizer's layout."""
+    pixels = pd.DataFrame(images.reshape(len(images), -1)).add_prefix("pixel")
+    solution = pd.DataFrame({"ImageId": range(1, test_rows + 1), "Label": labels[-test_rows:]})
+    return {
+        "train.csv": pd.concat([pd.Series(labels, name="label"), pixels], axis=1)[:-test_rows],
+        "test.csv": pixels[-test_rows:].reset_index(drop=True),
+        "sample_submission.csv": solution.assign(Label=labels[0]),
+        "solution.csv": solution,
+    }
+
+
+def write(folder, files):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, table in files.items():
+        table.to_csv(folder / name, index=False)
+    return folder

@@ -1,0 +1,247 @@
+"""A stand-in for Kaggle on loopback. It speaks the wire format, enforces the daily limit and grades what it receives.
+
+The official client has no setting for its address, so the server acts as the HTTP proxy for `http://localhost`.
+To serve a competition by hand: python tests/stand_in.py SLUG DATA_FOLDER ANSWERS.csv
+"""
+
+import base64
+import csv
+import io
+import json
+import re
+import shlex
+import sys
+import zipfile
+from collections import defaultdict, deque
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Event, Thread
+from urllib.parse import urlsplit
+
+USERNAME, KEY, TOKEN, REFRESH_TOKEN = "made-up-user", "made-up-key-4f2a", "KGAT_made_up_token", "made-up-refresh"
+RIVALS = (0.9999, 0.99, 0.9, 0.5)
+
+
+class RefusalError(Exception):
+    def __init__(self, status, message):
+        self.status, self.message = status, message
+
+
+@dataclass
+class Competition:
+    archive: bytes
+    answers: list[list[str]]
+    metric: str = "Categorization Accuracy"
+    daily_limit: int = 5
+    rules_accepted: bool = True
+    notebooks_only: bool = False
+    submissions: list[dict] = field(default_factory=list)
+
+    @classmethod
+    def from_folder(cls, folder, answers):
+        files = {path.name: path.read_bytes() for path in sorted(folder.iterdir()) if path != answers}
+        return cls(zipped(files), rows_of(answers.read_bytes()))
+
+    def grade(self, content):
+        header, *rows = rows_of(content)
+        given, expected = {row[0]: row[-1] for row in rows}, dict(self.answers[1:])
+        if header[0] != self.answers[0][0]:
+            return {"status": "ERROR", "errorDescription": f"ID column {self.answers[0][0]} not found in submission"}
+        if len(rows) != len(expected) or given.keys() != expected.keys():
+            return {"status": "ERROR", "errorDescription": f"Submission must have {len(expected)} rows"}
+        right = sum(given[one] == label for one, label in expected.items())
+        return {"status": "COMPLETE", "publicScore": f"{right / len(expected):.5f}", "privateScore": ""}
+
+    def rank(self):
+        scores = [float(one["publicScore"]) for one in self.submissions if one["status"] == "COMPLETE"]
+        return 1 + sum(rival > max(scores) for rival in RIVALS) if scores else 0
+
+
+def zipped(files):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
+def rows_of(content):
+    return [row for row in csv.reader(io.StringIO(content.decode("utf-8-sig"))) if row]
+
+
+class StandIn(ThreadingHTTPServer):
+    """`faults[name]` queues what goes wrong with the next calls of a method, or of "PUT" or "GET".
+
+    A fault is a RefusalError, "stall", "lose reply", "html", "pending" (GetSubmission) or "cut" (GET).
+    """
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.competitions = {}
+        self.faults = defaultdict(deque)
+        self.calls = []
+        self.uploads = {}
+        self.closing = Event()
+
+    def __enter__(self):
+        Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *error):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    @property
+    def environment(self):
+        proxy = f"http://127.0.0.1:{self.server_port}"
+        proxies = dict.fromkeys(("HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy"), proxy)
+        return {"KAGGLE_API_ENVIRONMENT": "LOCALHOST", **proxies, "NO_PROXY": "", "no_proxy": ""}
+
+    def headers_of(self, name):
+        return [headers for called, headers in self.calls if called == name]
+
+    def competition(self, request, needs_rules=True):
+        competition = self.competitions.get(request["competitionName"])
+        if competition is None:
+            raise RefusalError(403, "Permission 'competitions.participate' was denied")
+        if needs_rules and not competition.rules_accepted:
+            raise RefusalError(403, "You must accept the rules for this competition to perform this action.")
+        return competition
+
+    def IntrospectToken(self, request):
+        return {"active": request["token"] == TOKEN, "username": USERNAME}
+
+    def GenerateAccessToken(self, request):
+        if request["refreshToken"] != REFRESH_TOKEN:
+            raise RefusalError(401, "Unauthorized")
+        return {"token": TOKEN, "expiresIn": 43200}
+
+    def GetCompetition(self, request):
+        competition = self.competition(request, needs_rules=False)
+        return {
+            "ref": f"https://www.kaggle.com/competitions/{request['competitionName']}",
+            "evaluationMetric": competition.metric,
+            "maxDailySubmissions": competition.daily_limit,
+            "isKernelsSubmissionsOnly": competition.notebooks_only,
+            "userHasEntered": competition.rules_accepted,
+            "teamCount": len(RIVALS) + 1,
+            "userRank": competition.rank(),
+        }
+
+    def StartSubmissionUpload(self, request):
+        self.competition(request)
+        token = f"blob-{len(self.uploads)}"
+        self.uploads[token] = None
+        return {"token": token, "createUrl": f"http://localhost/uploads/{token}"}
+
+    def CreateSubmission(self, request):
+        competition = self.competition(request)
+        if sum(one["status"] != "ERROR" for one in competition.submissions) >= competition.daily_limit:
+            raise RefusalError(
+                400,
+                f"Submission not allowed: Your team has used its daily Submission allowance "
+                f"({competition.daily_limit}) today, please try again tomorrow UTC (13 hours from now).",
+            )
+        content = self.uploads[request["blobFileTokens"]]
+        ref = 1001 + sum(len(one.submissions) for one in self.competitions.values())
+        facts = {"ref": ref, "date": "2027-01-01T12:00:00Z", "description": request["submissionDescription"]}
+        competition.submissions.append({**facts, "totalBytes": len(content), **competition.grade(content)})
+        return {"message": "Successfully submitted", "ref": ref}
+
+    def GetSubmission(self, request):
+        for competition in self.competitions.values():
+            for submission in competition.submissions:
+                if submission["ref"] == request["ref"]:
+                    return submission
+        raise RefusalError(404, "NotFound")
+
+    def ListSubmissions(self, request):
+        newest_first = self.competition(request).submissions[::-1]
+        first = int(request.get("pageToken") or 0)
+        more = first + 20 < len(newest_first)
+        return {"submissions": newest_first[first : first + 20], "nextPageToken": str(first + 20) if more else ""}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self._serve(self._last_segment, self._call)
+
+    def do_PUT(self):
+        self._serve("PUT", self._store)
+
+    def do_GET(self):
+        self._serve("GET", self._download)
+
+    def log_message(self, *arguments):
+        pass
+
+    @property
+    def _last_segment(self):
+        return urlsplit(self.path).path.rsplit("/", 1)[-1]
+
+    def _serve(self, name, action):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.calls.append((name, self.headers))
+        self.fault = self.server.faults[name].popleft() if self.server.faults[name] else None
+        try:
+            if isinstance(self.fault, RefusalError):
+                raise self.fault
+            if self.fault == "stall":
+                self.server.closing.wait()
+            elif self.fault == "html":
+                self._reply(200, b"<html>Down for maintenance</html>", {"Content-Type": "text/html"})
+            else:
+                action(body)
+        except RefusalError as refusal:
+            self._json({"error": {"code": refusal.status, "message": refusal.message}}, refusal.status)
+
+    def _call(self, body):
+        method, request = self._last_segment, json.loads(body)
+        basic = "Basic " + base64.b64encode(f"{USERNAME}:{KEY}".encode()).decode()
+        if not method.endswith("Token") and self.headers.get("Authorization") not in (basic, f"Bearer {TOKEN}"):
+            raise RefusalError(401, "Unauthorized")
+        if method == "DownloadDataFiles":
+            self.server.competition(request)
+            self._reply(302, b"", {"Location": f"http://localhost/storage/{request['competitionName']}.zip?signed=1"})
+        elif self.fault == "pending":
+            self._json({"ref": request["ref"], "status": "PENDING"})
+        else:
+            answer = getattr(self.server, method)(request)
+            if self.fault != "lose reply":
+                self._json(answer)
+
+    def _store(self, body):
+        self.server.uploads[self._last_segment] = body
+        self._reply(200, b"")
+
+    def _download(self, body):
+        archive = self.server.competitions[self._last_segment.removesuffix(".zip")].archive
+        headers = {"Accept-Ranges": "bytes", "ETag": '"v1"', "Last-Modified": "Fri, 01 Jan 2027 12:00:00 GMT"}
+        first = int(re.match(r"bytes=(\d+)-", self.headers.get("Range", "bytes=0-"))[1])
+        if first:
+            headers["Content-Range"] = f"bytes {first}-{len(archive) - 1}/{len(archive)}"
+        rest = archive[first:]
+        sent = rest[: len(rest) * 2 // 3] if self.fault == "cut" else rest
+        self._reply(206 if first else 200, sent, {**headers, "Content-Length": len(rest)})
+
+    def _json(self, value, status=200):
+        self._reply(status, json.dumps(value).encode(), {"Content-Type": "application/json"})
+
+    def _reply(self, status, body, headers=None):
+        self.send_response(status)
+        for name, value in {"Content-Length": len(body), **(headers or {})}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+
+if __name__ == "__main__":
+    slug, folder, answers = sys.argv[1:]
+    with StandIn() as server:
+        server.competitions[slug] = Competition.from_folder(Path(folder), Path(answers))
+        for variable, setting in {**server.environment, "KAGGLE_API_TOKEN": TOKEN}.items():
+            print(f"export {variable}={shlex.quote(setting)}")  # noqa: T201
+        print('export HOME="$(mktemp -d)"', flush=True)  # noqa: T201
+        server.closing.wait()
