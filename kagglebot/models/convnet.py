@@ -51,7 +51,7 @@ class ConvNet(NetworkModel):
     dropout: Share = 0
 
     def usual_batch_size(self, rows: int, device: str) -> int:
-        return min(256 if device == "cpu" else 512, max(16, rows // 48))
+        return min(128 if device == "cpu" else 512, max(16, rows // 48))
 
     def shaped(self, seconds: float, measure: Callable[[Model], Pace]) -> Self:
         epochs = measure(self).affordable(seconds)

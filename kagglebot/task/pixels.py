@@ -89,7 +89,7 @@ def _numbers(pixels: pd.DataFrame, role: str) -> Array:
         values = (cells if cells.dtype.kind in "iuf" else pd.to_numeric(cells, errors="coerce")).to_numpy()
         if values.dtype.kind == "f" and not np.isfinite(values).all():
             row = int(np.isfinite(values).argmin())
-            found = "is empty" if pd.isna(cells.iloc[row]) else f"holds {cells.iloc[row]!r}"
+            found = "is empty" if pd.isna(cells.iloc[row]) else f"holds {str(cells.iloc[row])!r}"
             raise InputError(
                 f"In row {row + 1} of the {role} file, {name!r} {found}. Every pixel must be a plain number."
             )

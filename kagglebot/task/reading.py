@@ -42,6 +42,12 @@ class TableFile:
         if repeated := [name for name, count in Counter(self.columns).items() if count > 1]:
             raise InputError(f"{path} has more than one column named {repeated[0]!r}. Rename one, or add a header row.")
 
+    def spell_as(self, names: Collection[str]) -> None:
+        """Take another file's spelling for the columns that differ from its only by case."""
+        theirs = {name.lower(): name for name in names if name not in self.columns}
+        renamed = {name: theirs.pop(name.lower(), name) for name in self.columns if name not in names}
+        self._names, self.columns = ([renamed.get(name, name) for name in own] for own in (self._names, self.columns))
+
     def read(self, text: Collection[str] = (), likely_bytes: Collection[str] = ()) -> pd.DataFrame:
         """`text` columns are kept exactly as spelled; the others are numbers if every cell is one."""
         with self._explained():

@@ -9,36 +9,39 @@ from kagglebot.arrays import Array
 from kagglebot.errors import InputError
 from kagglebot.task import pixels
 from kagglebot.task.files import find_sample, find_table
+from kagglebot.task.labels import clean_labels, encode_classes
 from kagglebot.task.metrics import find_metric
 from kagglebot.task.reading import TableFile
-from kagglebot.task.submission import Sample, as_number
+from kagglebot.task.submission import Sample
 from kagglebot.task.task import Task
-
-MIN_ROWS = 20
 
 
 def understand(folder: Path, metric_name: str | None) -> Task:
     metric = find_metric(metric_name)
     train_file, test_file = TableFile(find_table(folder, "train")), TableFile(find_table(folder, "test"))
+    test_file.spell_as(train_file.columns)
     sample = Sample.read(find_sample(folder))
     target = _find_target(train_file, test_file, sample)
     id_column = _named(test_file, sample.header[0]) or _named(test_file, "id")
     features = pixels.pixel_columns([name for name in train_file.columns if name not in (target, id_column)])
     if absent := set(features).difference(test_file.columns):
         raise InputError(f"{test_file.path} lacks {len(absent)} of train's columns, such as {min(absent)!r}.")
+    if absent := set(pixels.pixel_columns(test_file.columns)).difference(train_file.columns, [id_column]):
+        raise InputError(f"{train_file.path} lacks {len(absent)} of test's columns, such as {min(absent)!r}.")
 
     train = train_file.read(text=[target], likely_bytes=features)
     test = test_file.read(text=[id_column] if id_column else [], likely_bytes=features)
     notes = []
-    if unlabelled := int((train[target] == "").sum()):
+    order = _test_order(test, id_column, sample)
+    labels = clean_labels(train[target], sample.example[0])
+    if unlabelled := len(train) - len(labels):
         notes.append(f"Left out {unlabelled} training rows that have no label.")
-        train = train[train[target] != ""]
+        train = train.loc[labels.index]
     geometry = pixels.find_geometry(train[features])
     if geometry is None:
         raise InputError(f"The columns of {train_file.path} are not the pixels of an image, which kagglebot needs.")
     train_images, test_images = pixels.to_images(train[features], test[features], geometry)
-    truth, classes = _encode_classes(train[target])
-    order = _test_order(test, id_column, sample)
+    truth, classes = encode_classes(labels)
     shape = f"{geometry.height}×{geometry.width} {'grey' if geometry.channels == 1 else 'colour'}"
     notes.append(f"{len(train):,} training and {len(test):,} test images, {shape}, {len(classes)} classes.")
     return Task(train_images, test_images, truth, classes, metric, sample, order, tuple(notes))
@@ -59,22 +62,6 @@ def _find_target(train: TableFile, test: TableFile, sample: Sample) -> str:
             f"{train.path} has no column named {sample.header[1]!r}, which the sample submission asks for."
         )
     return train_only[0]
-
-
-def _encode_classes(labels: "pd.Series[str]") -> tuple[Array, tuple[str, ...]]:
-    classes = sorted(labels.unique())
-    if all(label.isdecimal() for label in classes):
-        classes.sort(key=int)
-    numbers = [number for label in classes if (number := as_number(label)) is not None]
-    if len(set(numbers)) < len(numbers) and any("." in label for label in classes):
-        raise InputError(f"Column {labels.name!r} spells one number in two ways, such as 1 and 1.0. Use one spelling.")
-    if len(labels) < MIN_ROWS or len(classes) < 2:
-        raise InputError(f"Training needs at least {MIN_ROWS} labelled rows, and two classes.")
-    if len(classes) > len(labels) / 2:
-        raise InputError(
-            f"Column {labels.name!r} has {len(classes)} values in {len(labels)} rows: they are no classes."
-        )
-    return pd.Index(classes).get_indexer(pd.Index(labels)).astype(np.int64), tuple(classes)
 
 
 def _test_order(test: pd.DataFrame, id_column: str | None, sample: Sample) -> Array:

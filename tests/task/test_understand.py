@@ -51,9 +51,15 @@ def test_labels_in_the_test_file_are_not_features(files, understood):
     assert understood(files).data_hash == clean.data_hash
 
 
+def test_labels_saved_as_floats_and_a_header_in_capitals_change_nothing(files, understood):
+    clean = understood(files)
+    files["train.csv"] = files["train.csv"].astype({"label": float}).rename(columns=str.upper)
+    assert understood(files).data_hash == clean.data_hash
+
+
 def test_unlabelled_rows_are_dropped_and_counted(files, understood):
     files["train.csv"] = files["train.csv"].astype({"label": str})
-    files["train.csv"].loc[:2, "label"] = ""
+    files["train.csv"].loc[:2, "label"] = ["", "n/a", "inf"]
     task = understood(files)
     assert len(task.train) == 97
     assert "Left out 3" in task.notes[0]
@@ -68,6 +74,8 @@ def test_unlabelled_rows_are_dropped_and_counted(files, understood):
         ("train.csv", lambda table: table.drop(columns="label"), "no column named 'Label'"),
         ("train.csv", lambda table: table.assign(label=1), "two classes"),
         ("train.csv", lambda table: table.assign(label=np.linspace(0, 1, 100)), "no classes"),
+        ("train.csv", lambda table: table.assign(label=[*table["label"][:99], "#REF!"]), "row 100 .* '#REF!'"),
+        ("train.csv", lambda table: table.drop(columns="pixel783"), "lacks 1 of test's columns"),
         ("sample_submission.csv", lambda table: table.assign(More=0), "2 columns to predict"),
     ],
 )
