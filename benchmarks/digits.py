@@ -64,8 +64,8 @@ def measure(arenas: list[Path], peer_arenas: list[Path], device: str) -> list[Ro
     p = peer("Peer net (P)", "net", "--device", device)
     if device == "cpu":
         forest = peer("scikit-learn, 1,000 trees (F)", "forest")
-        peer("PyTensor MLP, 10 epochs", "mlp", "--epochs", "10")
-        peer("PyTensor LeNet, 10 epochs", "lenet5", "--epochs", "10")
+        peer("PyTensor MLP, 5 epochs", "mlp", "--epochs", "5")
+        peer("PyTensor LeNet, 5 epochs", "lenet5", "--epochs", "5")
         ours("--model convnet", "P/30", p / 30, 0.992)
         ours("--model convnet", "P/8", p / 8, 0.995)
         ours("--model lenet5", "P/4", p / 4, 0.991)
