@@ -91,12 +91,13 @@ def plot(rows: list[Row], path: Path) -> None:
 
     figure = Figure((9, 5.5), layout="constrained")
     axes = figure.subplots(subplot_kw={"xscale": "log", "yscale": "log"})
-    for row in rows:
+    for place, row in enumerate(sorted(rows, key=lambda row: row.mean("accuracy"))):
         point = row.mean("seconds"), 100 - 100 * row.mean("accuracy")
         style = {"color": "tab:blue", "marker": "o"} if row.budget else {"color": "tab:red", "marker": "s"}
         axes.errorbar(*point, 100 * row.standard_error, **style)
         name = row.name.split("`")[1].removeprefix("--model ") if row.budget else row.name
-        axes.annotate(name, point, (7, -3), textcoords="offset points", fontsize=9, color=style["color"])
+        offset = (0, 9 if place % 2 else -15)  # or close neighbours' names collide
+        axes.annotate(name, point, offset, textcoords="offset points", ha="center", fontsize=9, color=style["color"])
     errors, seconds = [0.3, 0.4, 0.5, 0.7, 1, 2, 3, 4], [10, 30, 100, 300, 1000]
     axes.set_yticks(errors, [f"{100 - error:g}%" for error in errors])
     axes.set_xticks(seconds, map(str, seconds))
