@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.timing import Measured, run_kagglebot, run_peer
+from benchmarks.timing import Measured, markdown, run_kagglebot, run_peer
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,7 @@ def measure(arenas: list[Path], peer_arenas: list[Path], device: str) -> list[Ro
 
 def table(rows: list[Row]) -> str:
     header = "Command,Splits,Accuracy,Target,Validation,Mean s,Longest s,Budget s,Training s,Peak GB".split(",")  # noqa: SIM905
-    lines = [header, ["---"] * len(header), *(row.cells() for row in rows)]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    return markdown(header, [row.cells() for row in rows])
 
 
 def plot(rows: list[Row], path: Path) -> None:

@@ -19,14 +19,13 @@ from kagglebot.models.networks.randomness import Randomness
 from kagglebot.models.stacked_cnn import StackedCnn
 from kagglebot.task.task import Task
 from kagglebot.task.understand import understand
-from kagglebot.training.folds import assign_folds, fold_data
+from kagglebot.training.folds import image_fold
 
 FOLDS = 4
 
 
 def accuracy(task: Task, fold: int, labels: int | None, **params: float) -> float:
-    folds = assign_folds(task)
-    whole = fold_data(task, folds, fold)
+    whole = image_fold(task, fold)
     rows = Randomness(fold, "cpu").permutation(len(whole.truth))[:labels].numpy()
     data = replace(whole, features=whole.features[rows], truth=whole.truth[rows], test=whole.test[:1])
 
@@ -35,7 +34,7 @@ def accuracy(task: Task, fold: int, labels: int | None, **params: float) -> floa
             super().pretrain(network, torch.from_numpy(whole.features), random)
 
     fit = SeesEveryImage(**params).adapted(data, "cpu").fit(data, Context(seed=fold))
-    return task.metric.score(task.truth[folds == fold], fit.validation)
+    return task.targets[0].at(task.split.folds == fold).score(fit.validation.argmax(axis=1))
 
 
 def main() -> None:

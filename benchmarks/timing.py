@@ -24,7 +24,7 @@ class Measured:
 def run_kagglebot(arena: Path, arguments: list[str]) -> Measured:
     with TemporaryDirectory() as workspace:
         command = ["kagglebot", "run", str(arena / "data"), "--no-submit", "--json", *arguments]
-        output, seconds, peak = _timed(command, Path(workspace))
+        output, seconds, peak = timed(command, Path(workspace))
         result = json.loads(output)
         training = sum(member["seconds"] for member in result["members"])
         return Measured(_grade(arena, Path(result["submission"])), seconds, peak, result["validation_score"], training)
@@ -34,18 +34,23 @@ def run_peer(arena: Path, arguments: list[str]) -> Measured:
     with TemporaryDirectory() as folder:
         submission = Path(folder, "submission.csv")
         command = ["benchmarks.peers", arguments[0], str(arena / "data"), str(submission), *arguments[1:]]
-        _, seconds, peak = _timed(command, Path(__file__).parent.parent)
+        _, seconds, peak = timed(command, Path(__file__).parent.parent)
         return Measured(_grade(arena, submission), seconds, peak)
 
 
-def _timed(module_and_arguments: list[str], folder: Path) -> tuple[bytes, float, float]:
+def timed(module_and_arguments: list[str], folder: Path, python: str = sys.executable) -> tuple[bytes, float, float]:
+    """Its output, seconds and peak gigabytes."""
     began = time.perf_counter()
-    with subprocess.Popen([sys.executable, "-m", *module_and_arguments], cwd=folder, stdout=subprocess.PIPE) as child:
+    with subprocess.Popen([python, "-m", *module_and_arguments], cwd=folder, stdout=subprocess.PIPE) as child:
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
     if status:
         sys.exit(f"{' '.join(module_and_arguments)} failed")
     return output, time.perf_counter() - began, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def markdown(header: list[str], rows: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, ["---"] * len(header), *rows])
 
 
 def _grade(arena: Path, submission: Path) -> float:

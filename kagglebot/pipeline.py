@@ -2,25 +2,26 @@
 
 import platform
 import shlex
+import sys
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 
 from kagglebot import __version__
-from kagglebot.ensemble.selection import combine
+from kagglebot.ensemble.combiners import Evidence
+from kagglebot.ensemble.selection import combine, member_score
 from kagglebot.errors import KagglebotError, QuotaError
 from kagglebot.hosts.competition import label
 from kagglebot.ledger.records import RunRecord
+from kagglebot.models.catalog import find_model
 from kagglebot.models.devices import choose_device
 from kagglebot.options import RunOptions
 from kagglebot.progress import Note
 from kagglebot.results import MemberSummary, RunResult
 from kagglebot.submitting import Outcome, clearly_better, hash_of
 from kagglebot.task.task import Task
-from kagglebot.task.understand import understand
 from kagglebot.training.budget import Budget
 from kagglebot.training.members import shared_rows
 from kagglebot.training.planner import Planner
@@ -31,18 +32,25 @@ from kagglebot.training.store import Store
 from kagglebot.venue import Venue
 from kagglebot.workspace import make_private, write_atomically
 
+_LIBRARIES = ("numpy", "pandas", "sklearn", "torch", "lightgbm", "catboost", "xgboost")
+
 
 def run(venue: Venue, options: RunOptions, started: float | None = None) -> RunResult:
     budget = Budget(options.budget, started)
     venue.ledger.history(venue.competition.key)  # what can fail should fail before the training
-    recipe = _choose_recipe(venue, options)
-    device = choose_device(options.device, any(entry.model.uses_accelerator for entry in recipe.entries))
+    recipe_file = find_recipe(options.recipe, venue.workspace) if options.recipe else None
+    if options.model:
+        find_model(options.model)
+    choose_device(options.device, wanted=False)
     with budget.paused():
-        folder = venue.fetch()
+        venue.fetch()
         sending = options.submit and venue.host.takes_submissions()
         metric_name = venue.host.metric_name()
-    task = understand(folder, metric_name)
-    venue.report(Note(f"{label(venue.competition.key)}: {' '.join(task.notes)}"))
+    task = venue.understand(metric_name)
+    notable = (f"  {one.topic}: {one.conclusion} ({one.reason})" for one in task.findings if one.notable)
+    venue.report(Note("\n".join([label(venue.competition.key), *notable])))
+    recipe = _choose_recipe(venue, options, recipe_file, task)
+    device = choose_device(options.device, any(entry.model.uses_accelerator for entry in recipe.entries))
 
     runner = Runner(task, Store(venue.workspace.runs(venue.competition.key)), device)
     planner = Planner(runner, budget, options.seed, venue.report)
@@ -55,19 +63,21 @@ def run(venue: Venue, options: RunOptions, started: float | None = None) -> RunR
     return replace(result, reason="The folder has no solution.csv to score against." if options.submit else None)
 
 
-def _choose_recipe(venue: Venue, options: RunOptions) -> Recipe:
-    if not (options.ensemble or options.recipe):
-        return lone_model(options.model or "convnet")
-    recipe = read_recipe(find_recipe(options.recipe or "images", venue.workspace))
+def _choose_recipe(venue: Venue, options: RunOptions, file: Path | None, task: Task) -> Recipe:
+    if not (options.ensemble or file):
+        return lone_model(options.model, task)
+    recipe = read_recipe(file or find_recipe(task.kind, venue.workspace), task)
     return replace(recipe, combine=options.combine or recipe.combine)
 
 
 def _combine_and_write(venue: Venue, planner: Planner, recipe: Recipe) -> tuple[RunResult, bytes]:
     task, members = planner.runner.task, planner.members
-    shared = shared_rows(members, planner.runner.folds)
-    truth = task.truth[shared.rows]
-    combination = combine(shared.stack, truth, task.metric, recipe.combine)
-    content = task.submission(combination.rule.apply(np.stack([member.test for member in members])))
+    shared, test = shared_rows(members, task.split.folds), np.stack([member.test for member in members])
+    own = list(zip(task.targets, task.output_slices, strict=True))
+    evidence = [Evidence(shared.stack[:, :, outputs], target.at(shared.rows)) for target, outputs in own]
+    combination = combine(evidence, recipe.combine)
+    deciders = zip(combination.deciders, task.output_slices, strict=True)
+    content = task.submission([decider.answers(test[:, :, outputs]) for decider, outputs in deciders])
     name = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{recipe.name}-{hash_of(content)[:8]}.csv"
     file = make_private(venue.workspace.submissions(venue.competition.key)) / name
     write_atomically(file, content)
@@ -75,16 +85,16 @@ def _combine_and_write(venue: Venue, planner: Planner, recipe: Recipe) -> tuple[
         MemberSummary(
             name=member.name,
             model=member.model.name,
-            validation_score=task.metric.score(truth, predictions),
+            validation_score=member_score(evidence, place),
             seconds=round(member.seconds, 2),
             device=member.device,
-            folds=list(member.results),
+            folds=member.folds,
             weight=float(weight),
             seed=member.seed,
             params=member.model.model_dump(mode="json"),
             jobs=[job.facts for job in member.results.values()],
         )
-        for member, predictions, weight in zip(members, shared.stack, combination.rule.weights, strict=True)
+        for place, (member, weight) in enumerate(zip(members, combination.weights, strict=True))
     ]
     result = RunResult(
         competition=venue.competition.key,
@@ -93,9 +103,9 @@ def _combine_and_write(venue: Venue, planner: Planner, recipe: Recipe) -> tuple[
         metric=task.metric.name,
         validation_score=combination.score,
         validation_noise=combination.noise,
-        validation_rows=len(truth),
+        validation_rows=len(shared.rows),
         validation_folds=shared.folds,
-        combiner=combination.rule.name,
+        combiner=combination.name,
         combiners=combination.candidates,
         members=summaries,
         left_out=planner.left_out,
@@ -110,7 +120,7 @@ def _record(venue: Venue, result: RunResult, content: bytes, task: Task, options
     details = {
         name: facts[name] for name in ("members", "left_out", "combiners", "validation_rows", "validation_folds")
     }
-    versions = {name: version(name) for name in ("numpy", "pandas", "scikit-learn", "torch")}
+    versions = {name: str(sys.modules[name].__version__) for name in _LIBRARIES if name in sys.modules}
     record = RunRecord(
         competition=result.competition,
         recipe=result.recipe,
@@ -135,7 +145,7 @@ def _record(venue: Venue, result: RunResult, content: bytes, task: Task, options
 
 
 def _submit(venue: Venue, record: RunRecord, content: bytes, task: Task) -> Outcome:
-    command = shlex.join(["kagglebot", "submit", record.file, "-c", venue.address])
+    command = shlex.join(["kagglebot", "submit", record.file, "-c", venue.address, *venue.grading_options])
     if better := clearly_better(venue.ledger.history(record.competition), record, task.metric.greater_is_better):
         reason = f"It validates clearly worse than an accepted file, which had {better.validation_score:.5f}."
         return Outcome(False, reason=f"{reason}\nTo send it all the same: {command}")

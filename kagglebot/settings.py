@@ -1,7 +1,11 @@
 """kagglebot.toml."""
 
+from dataclasses import fields
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat, PositiveFloat
 
+from kagglebot.task.findings import Hints
 from kagglebot.toml_files import read_toml, validate
 from kagglebot.workspace import Workspace
 
@@ -12,6 +16,21 @@ class Settings(BaseModel):
     competition: str | None = None
     request_timeout: PositiveFloat = 60
     score_timeout: NonNegativeFloat = 600
+    metric: str | None = None
+    target: str | tuple[str, ...] = ()
+    positive: str | bool | int | None = None
+    train: str | None = None
+    test: str | None = None
+    sample: str | None = None
+    group: str | None = None
+    rows: Literal["images", "table"] | None = None
+
+    @property
+    def hints(self) -> Hints:
+        given = {one.name: getattr(self, one.name) for one in fields(Hints)}
+        given["target"] = (self.target,) if isinstance(self.target, str) else self.target
+        given["positive"] = None if self.positive is None else str(self.positive)
+        return Hints(**given)
 
 
 def load_settings(workspace: Workspace) -> Settings:

@@ -1,8 +1,10 @@
 """One competition as seen from one workspace: what every command starts from."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kagglebot.errors import InputError
 from kagglebot.hosts.base import Host
@@ -13,7 +15,11 @@ from kagglebot.ledger.ledger import Ledger
 from kagglebot.progress import Report, ignore
 from kagglebot.settings import Settings, load_settings
 from kagglebot.submitting import Outcome, Submitter
+from kagglebot.task.findings import Hints
 from kagglebot.workspace import Workspace
+
+if TYPE_CHECKING:
+    from kagglebot.task.task import Task
 
 
 @dataclass(frozen=True)
@@ -22,21 +28,34 @@ class Venue:
     settings: Settings
     competition: Competition
     report: Report
+    hints: Hints
+    _tasks: dict[str | None, "Task"] = field(default_factory=dict)
 
     @classmethod
-    def open(cls, root: Path, competition: str | None, report: Report = ignore) -> "Venue":
+    def open(
+        cls,
+        root: Path,
+        competition: str | None,
+        report: Report = ignore,
+        metric: str | None = None,
+        target: Sequence[str] | None = None,
+    ) -> "Venue":
         workspace = Workspace(root)
         settings = load_settings(workspace)
-        named = settings.competition if competition is None else competition
-        return cls(workspace, settings, resolve(named, workspace), report)
+        chosen = resolve(settings.competition if competition is None else competition, workspace)
+        # One competition's target or metric must not be put on another.
+        applies = chosen == resolve(settings.competition, workspace) if settings.competition else not chosen.is_practice
+        hints = settings.hints if applies else Hints()
+        hints = replace(hints, metric=metric or hints.metric, target=tuple(target or hints.target))
+        return cls(workspace, settings, chosen, report, hints)
 
     @cached_property
     def host(self) -> Host:
         data = self.workspace.data(self.competition.key)
         if self.competition.folder:
-            return LocalHost(self.competition.folder)
+            return LocalHost(self.competition.folder, lambda: self.understand(None))
         if self.competition.is_practice:
-            return PracticeHost(data)
+            return PracticeHost(data, lambda: self.understand(None))
         from kagglebot.hosts.kaggle import KaggleHost
 
         return KaggleHost(self.competition.key, data, self.settings.request_timeout)
@@ -54,6 +73,20 @@ class Venue:
         """What to type for this competition."""
         return str(self.competition.folder or self.competition.key)
 
+    @property
+    def grading_options(self) -> list[str]:
+        """What `submit` must be told to score a local folder as this command would."""
+        given = [("--metric", self.hints.metric), *(("--target", name) for name in self.hints.target)]
+        return [f"{option}={value}" for option, value in given if value and self.competition.folder]
+
+    def understand(self, metric_name: str | None) -> "Task":
+        """`metric_name` is the host's."""
+        from kagglebot.task.understand import understand
+
+        if metric_name not in self._tasks:
+            self._tasks[metric_name] = understand(self.fetch(), metric_name, self.hints)
+        return self._tasks[metric_name]
+
     def fetch(self) -> Path:
         return self.host.fetch(self.report)
 
@@ -65,7 +98,7 @@ class Venue:
         if not file.is_file():
             raise InputError(f"There is no file {file}.")
         content = file.read_bytes()
-        Sample.read(find_sample(self.fetch())).check(content, str(file))
+        Sample.read(find_sample(self.fetch(), self.hints)).check(content, str(file))
         if not self.host.takes_submissions():
             raise InputError(f"{file} is valid, but {self.address} has no solution.csv to score it against.")
         return self.submitter.submit(file, content, message or f"kagglebot submit {file.name}", again)

@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 import kagglebot
-from kagglebot.task.metrics import ACCURACY
+from kagglebot.task.metrics import METRICS
+from kagglebot.task.splits import split_images
 from kagglebot.task.submission import Sample
-from kagglebot.task.task import Task
-from kagglebot.training.folds import assign_folds, fold_data
+from kagglebot.task.target import Target
+from kagglebot.task.task import Images, Task
+from kagglebot.training.folds import image_fold
 
 QUICK_RECIPE = """
 [[members]]
@@ -36,15 +38,15 @@ def digits(count):
 def task_of(images, labels, test_rows=100):
     sample = Sample(("ImageId", "Label"), tuple(map(str, range(1, test_rows + 1))), ("0",))
     classes = tuple(map(str, range(labels.max() + 1)))
-    train, test = images[:-test_rows], images[-test_rows:]
-    return Task(train, test, labels[:-test_rows], classes, ACCURACY, sample, np.arange(test_rows))
+    target = Target("label", ("Label",), classes, labels[:-test_rows], METRICS["accuracy"])
+    features = Images(images[:-test_rows], images[-test_rows:])
+    return Task(features, (target,), split_images(target.truth), sample, np.arange(test_rows))
 
 
 def first_fold(images, labels):
     """A job's data, and the truth of its validation rows."""
     task = task_of(images, labels)
-    folds = assign_folds(task)
-    return fold_data(task, folds, 0), task.truth[folds == 0]
+    return image_fold(task, 0), task.targets[0].truth[task.split.folds == 0]
 
 
 def tables(images, labels, test_rows=60):

@@ -137,5 +137,5 @@ def test_colour_images_with_word_labels_and_ids(tmp_path, quick_recipe, cli):
     for name in ("sample_submission.csv", "solution.csv"):
         files[name] = files[name].assign(ImageId=ids)
     ran = cli("run", samples.write(tmp_path / "colour", files), *quick_recipe, "--json")
-    assert "24×20 colour, 2 classes" in ran.err
+    assert "24×20 colour" in ran.err
     assert ran.json["public_score"] > 0.75

@@ -26,6 +26,8 @@ _COMPETITION = (
     "A slug, a Kaggle URL, a local folder or practice-digits. Default: kagglebot.toml's, or digit-recognizer."
 )
 Competition = Annotated[str | None, typer.Argument(help=_COMPETITION, show_default=False)]
+Metric = Annotated[str | None, typer.Option(help="Such as auc or rmse. Default: Kaggle's, or the usual for the form.")]
+Target = Annotated[list[str] | None, typer.Option(help="Train's column to predict. Repeat it for several.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 
 
@@ -45,6 +47,24 @@ def fetch(competition: Competition = None, as_json: Json = False) -> None:
 
 
 @app.command()
+def inspect(
+    competition: Competition = None, metric: Metric = None, target: Target = None, as_json: Json = False
+) -> None:
+    """Say what was understood of a competition, and why."""
+    from kagglebot.cli.progress import progress_display
+    from kagglebot.venue import Venue
+
+    with progress_display() as report:
+        venue = Venue.open(Path.cwd(), competition, report, metric, target)
+        venue.fetch()
+        task = venue.understand(venue.host.metric_name())
+    if as_json:
+        output.print_json(output.task_json(venue.competition.key, task))
+    else:
+        output.print_findings(venue.competition.key, task.findings)
+
+
+@app.command()
 def run(
     competition: Competition = None,
     ensemble: Annotated[bool, typer.Option("--ensemble", help="Train a recipe's members and combine them.")] = False,
@@ -52,6 +72,8 @@ def run(
     model: Annotated[str | None, typer.Option(help="Train this one model. See `models`.")] = None,
     combine: Annotated[Combine | None, typer.Option(help="Default: the recipe's own.")] = None,
     budget: Annotated[str, typer.Option(help="A cap on the command, waiting for Kaggle aside: 90s, 10m, 2h.")] = "10m",
+    metric: Metric = None,
+    target: Target = None,
     device: Annotated[Device, typer.Option(help="auto takes CUDA, then MPS, then the CPU.")] = Device.AUTO,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seeds the models, never the folds.")] = 0,
     no_submit: Annotated[bool, typer.Option("--no-submit", help="Write and record the file, but keep it.")] = False,
@@ -64,7 +86,8 @@ def run(
     from kagglebot.venue import Venue
 
     with progress_display() as report:
-        result = pipeline.run(Venue.open(Path.cwd(), competition, report), options, kagglebot.IMPORTED_AT)
+        venue = Venue.open(Path.cwd(), competition, report, metric, target)
+        result = pipeline.run(venue, options, kagglebot.IMPORTED_AT)
     if as_json:
         output.print_json(asdict(result))
     else:
@@ -79,6 +102,8 @@ def submit(
     competition: Annotated[str | None, typer.Option("--competition", "-c", help=_COMPETITION)] = None,
     message: Annotated[str | None, typer.Option("--message", "-m", help="Its description on Kaggle.")] = None,
     again: Annotated[bool, typer.Option("--again", help="Send it even if it was accepted before.")] = False,
+    metric: Metric = None,
+    target: Target = None,
     as_json: Json = False,
 ) -> None:
     """Check a file against the sample submission, send it and record its score."""
@@ -86,7 +111,7 @@ def submit(
     from kagglebot.venue import Venue
 
     with progress_display() as report:
-        venue = Venue.open(Path.cwd(), competition, report)
+        venue = Venue.open(Path.cwd(), competition, report, metric, target)
         outcome = venue.submit_file(file, message, again)
     assert outcome.entry is not None
     if as_json:

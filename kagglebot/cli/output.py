@@ -7,12 +7,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kagglebot.hosts.competition import PRACTICE, label
 from kagglebot.ledger.records import Entry, Status
 from kagglebot.results import RunResult
+from kagglebot.task.findings import Finding
 from kagglebot.workspace import Workspace
+
+if TYPE_CHECKING:
+    from kagglebot.task.task import Task
 
 _COMBINER_NAMES = {"single": "best single", "majority": "majority vote", "weighted": "weighted vote"}
 
@@ -32,6 +36,24 @@ def print_error(message: str) -> None:
 
 def entry_json(entry: Entry, workspace: Workspace) -> dict[str, Any]:
     return {**asdict(entry), "file": str(workspace.root / entry.file), "practice": entry.competition == PRACTICE}
+
+
+def task_json(competition: str, task: "Task") -> dict[str, Any]:
+    return {
+        "competition": competition,
+        "kind": task.kind,
+        "metric": task.metric.name,
+        "id": task.sample.header[0],
+        "targets": [{"name": one.name, "columns": one.columns, "classes": one.classes} for one in task.targets],
+        "findings": [{"topic": one.topic, "conclusion": one.conclusion, "reason": one.reason} for one in task.findings],
+    }
+
+
+def print_findings(competition: str, findings: Sequence[Finding]) -> None:
+    _say(label(competition))
+    for finding in findings:
+        _say(f"  {finding.topic + ':':<16}{finding.conclusion}\n  {'':<16}  why: {finding.reason}")
+    _say("To change a conclusion, use --metric, --target or kagglebot.toml.")
 
 
 def print_fetched(competition: str, folder: Path) -> None:

@@ -8,14 +8,14 @@ _FLOOR = 1e-6  # a forest's zero is not certainty
 
 
 def sharpen(probabilities: Array, power: float) -> Array:
-    logits = np.log(probabilities.clip(_FLOOR)) * np.float32(power)
+    logits = np.log(probabilities + _FLOOR) * np.float32(power)
     powered = np.exp(logits - logits.max(axis=1, keepdims=True))
     return powered / powered.sum(axis=1, keepdims=True)
 
 
 def best_power(probabilities: Array, truth: Array) -> float:
     """The power with the least log loss, by Newton's method: that loss is convex in it."""
-    logits = np.log(probabilities.clip(_FLOOR))
+    logits = np.log(probabilities + _FLOOR)
     true_logit = logits[np.arange(len(truth)), truth].mean()
     power = 1.0
     for _ in range(8):

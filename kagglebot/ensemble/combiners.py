@@ -2,20 +2,44 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from kagglebot.arrays import Array
 from kagglebot.ensemble.calibration import best_power, sharpen
-from kagglebot.task.metrics import Metric, log_loss
+from kagglebot.task.target import Target
 
-_GREEDY_ROUNDS = 25
+_GREEDY_ROUNDS = 20
+_MOST_RESAMPLES = 8
+_STEADY_ROWS = 12_000
 _TIE_BREAK = 1e-3  # small enough that probabilities never outweigh a vote
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Members' out-of-fold predictions of a target."""
+
+    stack: Array
+    target: Target
+
+    @cached_property
+    def powers(self) -> Array | None:
+        """What calibrates each member's probabilities."""
+        return np.array([best_power(one, self.target.truth) for one in self.stack]) if self.target.classifies else None
+
+    @cached_property
+    def calibrated(self) -> Array:
+        if self.powers is None:
+            return self.stack
+        return np.stack([sharpen(member, power) for member, power in zip(self.stack, self.powers, strict=True)])
+
+    def at(self, rows: Array) -> "Evidence":
+        return Evidence(self.stack[:, rows], self.target.at(rows))
 
 
 @dataclass(frozen=True)
 class Vote:
-    name: str
     weights: Array
 
     def apply(self, stack: Array) -> Array:
@@ -26,53 +50,91 @@ class Vote:
 
 
 @dataclass(frozen=True)
-class Average:
-    name: str
+class Median:
     weights: Array
-    powers: Array
 
     def apply(self, stack: Array) -> Array:
-        return np.sum([self.weights[i] * sharpen(stack[i], self.powers[i]) for i in self.weights.nonzero()[0]], axis=0)
+        return np.median(stack, axis=0)
 
 
-Rule = Vote | Average
-Combiner = Callable[[Array, Array, Metric], Rule]
-"""From a stack, its rows' truth and the metric."""
+@dataclass(frozen=True)
+class Average:
+    weights: Array
+    powers: Array | None = None
+    last_power: float = 1
+    """An average of calibrated members is too timid."""
+
+    def apply(self, stack: Array) -> Array:
+        if self.powers is None:
+            return np.tensordot(self.weights, stack, 1)
+        mean = np.sum([self.weights[i] * sharpen(stack[i], self.powers[i]) for i in self.weights.nonzero()[0]], axis=0)
+        return mean if self.last_power == 1 else sharpen(mean, self.last_power)
 
 
-def majority(stack: Array, truth: Array, metric: Metric) -> Rule:
-    return Vote("majority", np.full(len(stack), 1 / len(stack)))
+Rule = Vote | Median | Average
 
 
-def weighted(stack: Array, truth: Array, metric: Metric) -> Rule:
-    """Weights are the log-odds of being right, which is best for voters that err independently."""
-    right = (stack.argmax(axis=2) == truth).sum(axis=1)
-    odds = (right + 1) / (len(truth) - right + 1) * (stack.shape[2] - 1)
+def majority(evidence: Evidence) -> Rule:
+    """Of numbers, the median is the value that no majority would move."""
+    equal = np.full(len(evidence.stack), 1 / len(evidence.stack))
+    return Vote(equal) if evidence.target.classifies else Median(equal)
+
+
+def weighted(evidence: Evidence) -> Rule:
+    """By the log-odds of being right, or for numbers the inverse loss: best for members that err independently."""
+    stack, target = evidence.stack, evidence.target
+    if not target.classifies:
+        weights = 1 / np.array([target.loss(member) + 1e-30 for member in stack])
+        return Average(weights / weights.sum())
+    right = (stack.argmax(axis=2) == target.truth).sum(axis=1)
+    odds = (right + 1) / (len(target.truth) - right + 1) * (stack.shape[2] - 1)
     weights = np.log(odds).clip(0) if odds.max() > 1 else np.ones(len(stack))
-    return Vote("weighted", weights / weights.sum())
+    return Vote(weights / weights.sum())
 
 
-def single(stack: Array, truth: Array, metric: Metric) -> Rule:
+def single(evidence: Evidence) -> Rule:
     """The best member alone."""
-    best = max(range(len(stack)), key=lambda i: (metric.gain(truth, stack[i]), -log_loss(truth, stack[i])))
-    powers = np.ones(len(stack))
-    powers[best] = best_power(stack[best], truth)
-    return Average("single", np.eye(len(stack))[best], powers)
+    target = evidence.target
+    merits = [
+        (0 if target.metric.tuned else target.gain(target.decide(one)), -target.loss(one))
+        for one in evidence.calibrated
+    ]
+    return Average(np.eye(len(merits))[merits.index(max(merits))], evidence.powers)
 
 
-def blend(stack: Array, truth: Array, metric: Metric) -> Rule:
-    """Greedy selection with replacement. It follows log loss: accuracy turns on too few rows to set weights by."""
-    powers = np.array([best_power(member, truth) for member in stack])
-    rows = np.arange(len(truth))
-    chances = np.stack([sharpen(member, power)[rows, truth] for member, power in zip(stack, powers, strict=True)])
-    total, picks, losses = np.zeros(len(truth), np.float32), [], []
-    for size in range(1, _GREEDY_ROUNDS + 1):
-        candidates = -np.log(((total + chances) / size).clip(1e-15)).mean(axis=1)
-        picks.append(int(candidates.argmin()))
-        losses.append(candidates.min())
-        total += chances[picks[-1]]
+def blend(evidence: Evidence) -> Rule:
+    """Greedy selection with replacement."""
+    members, target = evidence.calibrated, evidence.target
+    count, random = len(target.truth), np.random.default_rng(0)
+    # A few rows give erratic weights, which averaging over resamples of them steadies.
+    resamples = min(_MOST_RESAMPLES, _STEADY_ROWS // count)
+    draws = random.integers(count, size=(resamples, count)) if resamples > 2 else [np.arange(count)]
+    weights = np.mean([_weights(members[:, rows], target.at(rows)) for rows in draws], axis=0)
+    last_power = best_power(np.tensordot(weights, members, 1), target.truth) if target.classifies else 1
+    return Average(weights, evidence.powers, last_power)
+
+
+def _weights(members: Array, target: Target) -> Array:
+    if target.classifies and not target.learns_by_rank:  # log loss reads one chance a row, however many classes
+        true_chances = members[:, np.arange(len(target.truth)), target.truth]
+        return _greedy(true_chances, lambda chances: float(-np.log(chances + 1e-15).mean()))
+    return _greedy(members, target.loss)
+
+
+def _greedy(members: Array, loss: Callable[[Array], float]) -> Array:
+    total, picks, losses = np.zeros_like(members[0]), [], []
+    for size in range(1, (_GREEDY_ROUNDS if len(members) > 1 else 1) + 1):
+        candidates = [loss((total + member) / size) for member in members]
+        picks.append(int(np.argmin(candidates)))
+        losses.append(min(candidates))
+        total += members[picks[-1]]
     picks = picks[: int(np.argmin(losses)) + 1]
-    return Average("blend", np.bincount(picks, minlength=len(stack)) / len(picks), powers)
+    return np.bincount(picks, minlength=len(members)) / len(picks)
 
 
-COMBINERS: dict[str, Combiner] = {"single": single, "majority": majority, "weighted": weighted, "blend": blend}
+COMBINERS: dict[str, Callable[[Evidence], Rule]] = {
+    "single": single,
+    "majority": majority,
+    "weighted": weighted,
+    "blend": blend,
+}

@@ -1,18 +1,24 @@
 """A competition in a folder. Nothing here touches the network."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kagglebot.errors import InputError
 from kagglebot.hosts.base import Upload
 from kagglebot.ledger.records import Standing, Status, Verdict
 from kagglebot.progress import Report
 
+if TYPE_CHECKING:
+    from kagglebot.task.task import Task
+
 SOLUTION = "solution.csv"
 
 
 class LocalHost:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, task: Callable[[], "Task"]) -> None:
         self.folder = folder
+        self._task = task
 
     def fetch(self, report: Report) -> Path:
         if not self.folder.is_dir():
@@ -28,7 +34,7 @@ class LocalHost:
     def send(self, upload: Upload) -> Verdict:
         from kagglebot.task.grading import grade
 
-        return Verdict(Status.COMPLETE, public_score=grade(upload.content, self.folder / SOLUTION))
+        return Verdict(Status.COMPLETE, public_score=grade(upload.content, self.folder / SOLUTION, self._task()))
 
     def verdict(self, ref: int) -> Verdict:
         raise LookupError("a local submission is scored at once, and has no ref")

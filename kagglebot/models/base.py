@@ -14,7 +14,7 @@ _RUNGS_PER_DOUBLING = 16
 
 
 @dataclass(frozen=True, eq=False)
-class FoldData:
+class ImageFold:
     features: Array
     truth: Array
     classes: tuple[str, ...]
@@ -63,23 +63,15 @@ class Model(BaseModel):
     version: ClassVar[int] = 1
     """Raise it when the same parameters would give other predictions, so that stored jobs are not reused."""
     uses_accelerator: ClassVar[bool] = False
+    runs_alone: ClassVar[bool] = False
+    """Whether two of its jobs must never run side by side."""
     size_field: ClassVar[str]
     """The parameter that time is proportional to. Its value is a cap, which the budget may lower."""
     least_size: ClassVar[float]
-    ample_size: ClassVar[float | None] = None
-    """For a model that fills its budget: the size past which another fold buys more than longer training."""
 
     @property
     def size(self) -> float:
         return float(getattr(self, self.size_field))
-
-    def adapted(self, data: FoldData, device: str) -> Self:
-        """Settle the parameters that depend on the data."""
-        return self
-
-    def shaped(self, seconds: float, measure: Callable[["Model"], Pace]) -> Self:
-        """Settle the parameters, other than size, that depend on the time a job has."""
-        return self
 
     def sized(self, affordable: float) -> Self:
         """At the highest affordable rung of a fixed ladder, so that similar timings give the very same job."""
@@ -93,10 +85,27 @@ class Model(BaseModel):
         """Fill the parameters that are still None."""
         return self.model_copy(update={name: value for name, value in values.items() if getattr(self, name) is None})
 
-    @abstractmethod
-    def measure(self, data: FoldData, context: Context, seconds: float) -> Pace:
-        """Time a trial of about `seconds`."""
+    def device_among(self, device: str, rows: int) -> str:
+        """Where it trains, when the run has `device` and so many training rows."""
+        return device if self.uses_accelerator else "cpu"
 
     @abstractmethod
-    def fit(self, data: FoldData, context: Context) -> Fit:
+    def fit(self, data: Any, context: Context) -> Fit:
         """Learn from the training rows, then predict the validation and test rows."""
+
+
+class ImageModel(Model):
+    ample_size: ClassVar[float | None] = None
+    """For a model that fills its budget: the size past which another fold buys more than longer training."""
+
+    def adapted(self, data: ImageFold, device: str) -> Self:
+        """Settle the parameters that depend on the data."""
+        return self
+
+    def shaped(self, seconds: float, measure: Callable[["ImageModel"], Pace]) -> Self:
+        """Settle the parameters, other than size, that depend on the time a job has."""
+        return self
+
+    @abstractmethod
+    def measure(self, data: ImageFold, context: Context, seconds: float) -> Pace:
+        """Time a trial of about `seconds`."""

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal, Self
 from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from kagglebot.models.base import Model, Pace
+from kagglebot.models.base import ImageModel, Pace
 from kagglebot.models.networks.model import NetworkModel, Shape, Share
 from kagglebot.models.networks.optimizers import Muon, Optimizer
 from kagglebot.models.networks.precision import Precision
@@ -53,7 +53,7 @@ class ConvNet(NetworkModel):
     def usual_batch_size(self, rows: int, device: str) -> int:
         return min(128 if device == "cpu" else 512, max(16, rows // 48))
 
-    def shaped(self, seconds: float, measure: Callable[[Model], Pace]) -> Self:
+    def shaped(self, seconds: float, measure: Callable[[ImageModel], Pace]) -> Self:
         epochs = measure(self).affordable(seconds)
         width = max((width for least, width in _WIDTH_FROM_EPOCHS.items() if epochs >= least), default=16)
         return self.with_defaults(width=width, average_views=epochs >= _EPOCHS_FOR_VIEWS)

@@ -1,19 +1,17 @@
 """A random forest on raw pixels."""
 
 import time
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, PositiveInt
 
 from kagglebot.arrays import Array
-from kagglebot.models.base import Context, Fit, FoldData, Model, Pace
-
-_TREES_AT_ONCE = 20
-"""A thousand trees on 42,000 digits take over 1 GB, so each grove votes and is then dropped."""
+from kagglebot.models.base import Context, Fit, ImageFold, ImageModel, Pace
+from kagglebot.models.groves import grow_and_predict
 
 
-class RandomForest(Model):
+class RandomForest(ImageModel):
     name: ClassVar[str] = "rf"
     size_field: ClassVar[str] = "trees"
     least_size: ClassVar[int] = 2
@@ -23,43 +21,32 @@ class RandomForest(Model):
     bootstrap: bool = False
     binarise: bool | None = None
 
-    def adapted(self, data: FoldData, device: str) -> Self:
+    def adapted(self, data: ImageFold, device: str) -> Self:
         # Ink on a blank page loses nothing by it and splits faster; a photograph loses everything.
         return self.with_defaults(binarise=bool((data.features[:1000] == 0).mean() > 0.65))
 
-    def measure(self, data: FoldData, context: Context, seconds: float) -> Pace:
-        from sklearn import ensemble  # noqa: F401  (its import is no part of a job's time)
-
-        trees, began = 2 * context.threads, time.perf_counter()
-        inputs = self._inputs(data)
+    def measure(self, data: ImageFold, context: Context, seconds: float) -> Pace:
+        forest, trees, began = self._forest(), 2 * context.threads, time.perf_counter()
+        learned, predicted = self._inputs(data)
         prepared = time.perf_counter()
-        self._vote(data, inputs, trees, context.seed, context.threads)
+        grow_and_predict(forest, trees, learned, data.truth, predicted, context)
         return Pace(prepared - began, (time.perf_counter() - prepared) / trees)
 
-    def fit(self, data: FoldData, context: Context) -> Fit:
-        inputs = self._inputs(data)
-        votes, grown = np.zeros((len(inputs[1]), len(data.classes))), 0
-        while grown < self.trees:
-            trees = min(_TREES_AT_ONCE, self.trees - grown)
-            votes += trees * self._vote(data, inputs, trees, (context.seed + grown) % 2**32, context.threads)
-            grown += trees
-            if not context.tick(grown / self.trees):
-                break
-        validation, test = np.split(votes / grown, [len(data.validation)])
+    def fit(self, data: ImageFold, context: Context) -> Fit:
+        learned, predicted = self._inputs(data)
+        chances = np.zeros((len(predicted), len(data.classes)))
+        present = np.unique(data.truth)  # a rare class can be absent from a fold
+        chances[:, present] = grow_and_predict(self._forest(), self.trees, learned, data.truth, predicted, context)
+        validation, test = np.split(chances, [len(data.validation)])
         return Fit(validation, test)
 
-    def _inputs(self, data: FoldData) -> tuple[Array, Array]:
+    def _inputs(self, data: ImageFold) -> tuple[Array, Array]:
         def rows(images: Array) -> Array:
             return (images > 0 if self.binarise else images).reshape(len(images), -1).astype(np.float32)
 
         return rows(data.features), rows(np.concatenate([data.validation, data.test]))
 
-    def _vote(self, data: FoldData, inputs: tuple[Array, Array], trees: int, seed: int, threads: int) -> Array:
+    def _forest(self) -> Any:
         from sklearn.ensemble import RandomForestClassifier
 
-        forest = RandomForestClassifier(
-            trees, min_samples_split=self.min_samples_split, bootstrap=self.bootstrap, random_state=seed, n_jobs=threads
-        ).fit(inputs[0], data.truth)
-        chances = np.zeros((len(inputs[1]), len(data.classes)))
-        chances[:, forest.classes_] = forest.predict_proba(inputs[1])  # a rare class can be absent from a fold
-        return chances
+        return RandomForestClassifier(min_samples_split=self.min_samples_split, bootstrap=self.bootstrap)

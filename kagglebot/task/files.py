@@ -1,20 +1,41 @@
 """Which file of a competition is which."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from kagglebot.errors import InputError
+from kagglebot.task.findings import Hints
+from kagglebot.task.reading import TableFile
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".csv.gz", ".tsv.gz", ".csv.zip", ".tsv.zip")
+_HANDLED = "kagglebot needs a train table, a test table and a sample submission; not image files, agents or notebooks."
 
 
-def find_sample(folder: Path) -> Path:
-    return _find(folder, "samplesubmission", _is_sample, "sample_submission.csv")
+def find_sample(folder: Path, hints: Hints) -> Path:
+    return _find(folder, "sample", hints.sample, "samplesubmission", _is_sample)
 
 
-def find_table(folder: Path, role: str) -> Path:
+def find_table(folder: Path, role: str, hints: Hints) -> Path:
     """The train or test file."""
-    return _find(folder, role, lambda stem: role in stem and not _is_sample(stem), f"{role}.csv")
+    return _find(folder, role, getattr(hints, role), role, lambda stem: role in stem and not _is_sample(stem))
+
+
+def refuse_joins(train: TableFile, test: TableFile) -> None:
+    """Training on one of several tables would give a poor submission that looks like a proper one."""
+    for path in _tables(train.path.parent, "*"):
+        stem = _stem(path)
+        if path in (train.path, test.path) or _is_sample(stem) or stem == "solution":
+            continue
+        columns: set[str] = set()
+        with suppress(InputError):
+            columns = set(TableFile(path).columns)
+        shared, new = columns & set(train.columns), columns - set(train.columns) - set(test.columns)
+        if shared and new and len(shared) <= max(2, len(train.columns) / 2):
+            raise InputError(
+                f"{path.name} seems meant to be joined to {train.path.name} by {min(shared)!r}, which kagglebot cannot "
+                f'do. To ignore the other files, put train = "{train.path.name}" in kagglebot.toml.'
+            )
 
 
 def _is_sample(stem: str) -> bool:
@@ -25,15 +46,24 @@ def _stem(path: Path) -> str:
     return "".join(filter(str.isalnum, path.name.split(".")[0].lower()))
 
 
-def _find(folder: Path, usual_stem: str, could_be: Callable[[str], bool], usual_name: str) -> Path:
+def _tables(folder: Path, pattern: str) -> Iterator[Path]:
+    return (
+        path for path in sorted(folder.glob(pattern)) if path.name.lower().endswith(TABLE_SUFFIXES) and path.is_file()
+    )
+
+
+def _find(folder: Path, role: str, given: str | None, usual_stem: str, could_be: Callable[[str], bool]) -> Path:
+    if given is not None:
+        if not (folder / given).is_file():
+            raise InputError(f"kagglebot.toml names {given!r} as `{role}`, but {folder} has no such file.")
+        return folder / given
     for pattern in ("*", "*/*"):  # some downloads hold one folder with everything in it
-        tables = [path for path in sorted(folder.glob(pattern)) if path.name.lower().endswith(TABLE_SUFFIXES)]
-        likely = [path for path in tables if could_be(_stem(path)) and path.is_file()]
+        likely = [path for path in _tables(folder, pattern) if could_be(_stem(path))]
         likely = [path for path in likely if _stem(path) == usual_stem] or likely
         likely = [path for path in likely if path.with_suffix("") not in likely]  # train.csv.zip beside train.csv
         if len(likely) > 1:
             names = ", ".join(path.relative_to(folder).as_posix() for path in likely)
-            raise InputError(f"Several files in {folder} could be {usual_name}: {names}. Keep only one of them there.")
+            raise InputError(f"The {role} file could be any of {names}. Name it as `{role}` in kagglebot.toml.")
         if likely:
             return likely[0]
-    raise InputError(f"{folder} has no {usual_name}. It needs a train file, a test file and a sample submission.")
+    raise InputError(f"{folder} has no {role} file. If it has another name, set `{role}` in kagglebot.toml. {_HANDLED}")

@@ -53,3 +53,8 @@ def encode_classes(labels: "pd.Series[str]") -> tuple[Array, tuple[str, ...]]:
             f"Column {labels.name!r} has {len(classes)} values in {len(labels)} rows: they are no classes."
         )
     return pd.Index(classes).get_indexer(pd.Index(labels)).astype(np.int64), tuple(classes)
+
+
+def is_one_hot(labels: pd.DataFrame) -> bool:
+    ones, zeros = labels.isin(["1", "1.0"]), labels.isin(["0", "0.0"])
+    return bool((ones | zeros).all(axis=None) and (ones.sum(axis=1) == 1).all())

@@ -1,51 +1,106 @@
-"""Metrics: objects that know their direction, and what to make of a model's predictions."""
+"""Metrics: objects that know their direction and the form of prediction that they need."""
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-
-import numpy as np
+from dataclasses import dataclass, replace
+from enum import StrEnum
 
 from kagglebot.arrays import Array
 from kagglebot.errors import InputError
+from kagglebot.task import scores
+
+
+class Needs(StrEnum):
+    LABEL = "a label"
+    CHANCES = "probabilities"
+    RANKING = "the likeliest labels, in one cell"
+    GRADE = "a label from an ordered scale"
+    NUMBER = "a number"
 
 
 @dataclass(frozen=True)
 class Metric:
     name: str
     greater_is_better: bool
-    decide: Callable[[Array], Array]
-    """From predictions (rows × outputs) to what a submission holds."""
+    needs: Needs
     compare: Callable[[Array, Array], float]
-    """Scores those decisions, given the truth first."""
+    """Scores what a submission holds, given the truth first."""
+    tuned: bool = False
+    """Whether the likeliest answer is not the best one, so that a threshold or an offset is worth fitting."""
+    absolute: bool = False
+    """Whether errors count by their size, and not by its square."""
+    relative: bool = False
+    """Whether errors count as ratios, so that the target is best learned in logs."""
+    top: int = 0
+    """The k of map@k, or 0 if the sample submission must tell."""
 
-    def score(self, truth: Array, predictions: Array) -> float:
-        return self.compare(truth, self.decide(predictions))
-
-    def gain(self, truth: Array, predictions: Array) -> float:
-        """The score, signed so that more is better."""
-        return self.score(truth, predictions) * (1 if self.greater_is_better else -1)
-
-
-def most_likely(probabilities: Array) -> Array:
-    return probabilities.argmax(axis=1)
-
-
-def log_loss(truth: Array, probabilities: Array) -> float:
-    return float(-np.log(probabilities[np.arange(len(truth)), truth].clip(1e-15)).mean())
+    @property
+    def sign(self) -> int:
+        return 1 if self.greater_is_better else -1
 
 
-def share_right(truth: Array, labels: Array) -> float:
-    return float((truth == labels).mean())
+METRICS = {
+    metric.name: metric
+    for metric in (
+        Metric("accuracy", True, Needs.LABEL, scores.accuracy),
+        Metric("balanced-accuracy", True, Needs.LABEL, scores.balanced_accuracy, tuned=True),
+        Metric("auc", True, Needs.CHANCES, scores.auc),
+        Metric("gini", True, Needs.CHANCES, scores.gini),
+        Metric("logloss", False, Needs.CHANCES, scores.log_loss),
+        Metric("f1", True, Needs.LABEL, scores.f1, tuned=True),
+        Metric("f1-macro", True, Needs.LABEL, scores.macro_f1, tuned=True),
+        Metric("f1-micro", True, Needs.LABEL, scores.accuracy),
+        Metric("f1-weighted", True, Needs.LABEL, scores.weighted_f1, tuned=True),
+        Metric("mcc", True, Needs.LABEL, scores.mcc, tuned=True),
+        Metric("qwk", True, Needs.GRADE, scores.qwk, tuned=True),
+        Metric("map@k", True, Needs.RANKING, scores.mean_average_precision),
+        Metric("rmse", False, Needs.NUMBER, scores.rmse),
+        Metric("mse", False, Needs.NUMBER, scores.mse),
+        Metric("rmsle", False, Needs.NUMBER, scores.rmsle, relative=True),
+        Metric("mae", False, Needs.NUMBER, scores.mae, absolute=True),
+        Metric("medae", False, Needs.NUMBER, scores.medae, absolute=True),
+        Metric("mape", False, Needs.NUMBER, scores.mape, tuned=True, absolute=True, relative=True),
+        Metric("smape", False, Needs.NUMBER, scores.smape, tuned=True, absolute=True, relative=True),
+        Metric("r2", True, Needs.NUMBER, scores.r2),
+    )
+}
+
+_ERROR = "(error|err)"
+_SPELLINGS = {
+    "accuracy": "(categorization|classification)?accuracy",
+    "balanced-accuracy": "balancedaccuracy",
+    "auc": "(roc)?auc(roc)?|areaunder(the)?(roc|receiveroperatingcharacteristic)curve",
+    "gini": "(normalized)?gini(coefficient|index)?",
+    "logloss": "(multiclass|binary)?(log|logarithmic)loss|multiclassloss|crossentropy",
+    "f1": "(binary)?f1(binary)?",
+    **{f"f1-{kind}": f"f1?{kind}|{kind}(averaged?)?f1?" for kind in ("macro", "micro", "weighted")},
+    "mcc": "mcc|matthewsc(orrelation(coefficient)?|orrcoef)",
+    "qwk": "qwk|quadraticweighted(cohens?)?kappa",
+    "rmse": f"(mc)?rmse|rootmeansquared?{_ERROR}",
+    "mse": f"mse|meansquared?{_ERROR}",
+    "rmsle": f"(mc)?rmsle|rootmeansquared?log(arithmic)?{_ERROR}",
+    "mae": f"mae|meanabsolute{_ERROR}",
+    "medae": f"medae|medianabsolute{_ERROR}",
+    "mape": f"mape|meanabsolutepercent(age)?{_ERROR}",
+    "smape": f"smape|symmetricmeanabsolutepercent(age)?{_ERROR}",
+    "r2": "r2|rsquared|coefficientofdetermination",
+}
+"""Over names in lower case, without their punctuation or the word "score"."""
 
 
-ACCURACY = Metric("accuracy", True, most_likely, share_right)
+def find_metric(name: str) -> Metric:
+    """By Kaggle's display name or ours."""
+    plain = re.sub(r"[\W_]|score", "", name.lower().replace("²", "2")).removeprefix("meancolumnwise")
+    if ranked := re.fullmatch(r"(?:map|meanaverageprecision)(?:at)?(k|[1-9]\d?)", plain):
+        return METRICS["map@k"] if ranked[1] == "k" else ranking_metric(int(ranked[1]))
+    for short, spelling in _SPELLINGS.items():
+        if re.fullmatch(spelling, plain):
+            return METRICS[short]
+    raise InputError(
+        f"The metric {name!r} is not one that kagglebot knows. If one of these means the same, give it as --metric "
+        f"or as `metric` in kagglebot.toml: {', '.join(METRICS)}."
+    )
 
 
-def find_metric(name: str | None) -> Metric:
-    """By Kaggle's display name or ours. With none, the usual one."""
-    if name is None or re.fullmatch(
-        r"(categorization|classification)?accuracy(score)?", re.sub(r"\W", "", name.lower())
-    ):
-        return ACCURACY
-    raise InputError(f"The competition is scored by {name!r}, and kagglebot only optimises accuracy.")
+def ranking_metric(top: int) -> Metric:
+    return replace(METRICS["map@k"], name=f"map@{top}", top=top)

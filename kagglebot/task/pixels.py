@@ -12,6 +12,8 @@ from kagglebot.errors import InputError
 
 MIN_SIDE = 6
 _ROWS_STUDIED = 500
+_OTHER_COLUMNS = 3
+"""An image may come with a few columns of notes, such as its source."""
 
 
 @dataclass(frozen=True)
@@ -28,22 +30,33 @@ class Geometry:
         return rows.reshape(len(rows), self.channels, self.height, self.width)
 
 
-def pixel_columns(names: list[str]) -> list[str]:
-    """The numbered columns, in the file's order unless they form one series that was sorted as text."""
+def named_as_pixels(names: list[str]) -> bool:
+    return bool(names) and all(re.match(r"pix|px", name, re.IGNORECASE) for name in names)
+
+
+def pixel_columns(names: list[str], insist: bool = False) -> list[str]:
+    """The numbered columns, if they are named alike. In the file's order, unless one series was sorted as text."""
     numbered = [name for name in names if re.search(r"\d", name)]
+    patterns = {re.sub(r"\d+|(?<![a-z])(r|g|b|red|green|blue)(?![a-z])", "#", name.lower()) for name in numbered}
+    alone = len(patterns) == 1 and len(numbered) >= len(names) - _OTHER_COLUMNS
+    if len(numbered) < MIN_SIDE**2 or not (insist or alone or named_as_pixels(numbered)):
+        return []
     series = [re.fullmatch(r"(\D*)(\d+)", name) for name in numbered]
     if all(series) and len({match[1] for match in series if match}) == 1:
         return sorted(numbered, key=lambda name: int(re.sub(r"\D", "", name)))
     return numbered
 
 
-def find_geometry(pixels: pd.DataFrame) -> Geometry | None:
+def find_geometry(pixels: pd.DataFrame, insist: bool = False) -> Geometry | None:
     """None if the columns are not an image."""
     count = pixels.shape[1]
     if count < MIN_SIDE**2:
         return None
     studied = pixels.iloc[:: max(1, len(pixels) // _ROWS_STUDIED)]
     rows = np.nan_to_num(studied.apply(pd.to_numeric, errors="coerce").to_numpy(np.float32), posinf=0, neginf=0)
+    insist = insist or named_as_pixels(list(pixels.columns))
+    if not (insist or _is_smooth(rows)):
+        return None
     channels, interleaved = _find_colour(rows)
     area = count // channels
     planes = Geometry(channels, 1, area, interleaved).arrange(rows).reshape(-1, area)
@@ -53,7 +66,7 @@ def find_geometry(pixels: pd.DataFrame) -> Geometry | None:
         width = min(widths, key=lambda width: _roughness(planes, width))
         if _roughness(planes, width) < 0.85 * _roughness(planes, width // 2):
             return Geometry(channels, area // width, width, interleaved)
-    if all(re.match(r"pix|px", name, re.IGNORECASE) for name in pixels.columns):
+    if insist:
         for channels in (1, 3):
             if (side := math.isqrt(count // channels)) ** 2 * channels == count:
                 return Geometry(channels, side, side, interleaved and channels == 3)
@@ -96,6 +109,15 @@ def _numbers(pixels: pd.DataFrame, role: str) -> Array:
         small = values.astype(np.uint8) if values.min() >= 0 and values.max() <= 255 else None
         columns.append(small if small is not None and (small == values).all() else values.astype(np.float32))
     return np.stack(columns).T
+
+
+def _is_smooth(rows: Array) -> bool:
+    """Whether the columns share one scale and near ones vary together, which a table's f0, f1, f2… do not."""
+    spreads = rows.std(axis=0)
+    if not 0 < spreads.max() < 4 * np.quantile(spreads, 0.9):
+        return False
+    centred = rows - rows.mean(axis=0)
+    return bool(max((centred[:, lag:] * centred[:, :-lag]).mean() for lag in (1, 3, 4)) > 0.1 * centred.var())
 
 
 def _find_colour(rows: Array) -> tuple[int, bool]:

@@ -42,6 +42,10 @@ class TableFile:
         if repeated := [name for name, count in Counter(self.columns).items() if count > 1]:
             raise InputError(f"{path} has more than one column named {repeated[0]!r}. Rename one, or add a header row.")
 
+    @property
+    def is_comma_separated(self) -> bool:
+        return not self.is_parquet and self._delimiter == ","
+
     def spell_as(self, names: Collection[str]) -> None:
         """Take another file's spelling for the columns that differ from its only by case."""
         theirs = {name.lower(): name for name in names if name not in self.columns}

@@ -1,41 +1,73 @@
 """The frozen description of a problem."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
 from kagglebot.arrays import Array
+from kagglebot.task.findings import Finding
 from kagglebot.task.metrics import Metric
+from kagglebot.task.splits import Split
 from kagglebot.task.submission import Sample
+from kagglebot.task.table import Table
+from kagglebot.task.target import Target
 
 
-@dataclass(frozen=True)
-class Task:
+@dataclass(frozen=True, eq=False)
+class Images:
+    """As bytes: rows × channels × height × width."""
+
     train: Array
-    """Images as bytes: rows × channels × height × width."""
     test: Array
-    truth: Array
-    """Each training row's index into `classes`."""
-    classes: tuple[str, ...]
-    """Spelled as the training file spells them."""
-    metric: Metric
+
+    def digest(self) -> bytes:
+        digest = hashlib.sha256(repr(self.train.shape).encode())
+        for array in (self.train, self.test):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.digest()
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    features: Images | Table
+    targets: tuple[Target, ...]
+    split: Split
     sample: Sample
     test_order: Array
-    """For each row of the sample submission, its row in `test`."""
-    notes: tuple[str, ...] = ()
+    """For each row of the sample submission, its row among the test rows."""
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def metric(self) -> Metric:
+        return self.targets[0].metric
+
+    @property
+    def kind(self) -> str:
+        return "images" if isinstance(self.features, Images) else "tables"
+
+    @property
+    def output_slices(self) -> list[slice]:
+        """Where each target lies in a job's predictions."""
+        ends = accumulate(target.outputs for target in self.targets)
+        return [slice(end - target.outputs, end) for end, target in zip(ends, self.targets, strict=True)]
 
     @cached_property
     def data_hash(self) -> str:
-        digest = hashlib.sha256(repr((self.train.shape, self.classes)).encode())
-        for array in (self.train, self.test, self.truth):
-            digest.update(np.ascontiguousarray(array).data)
+        """Covers all that a job learns from, and its folds."""
+        digest = hashlib.sha256(self.features.digest() + self.split.folds.tobytes())
+        for target in self.targets:
+            digest.update(repr((target.classes, target.metric.absolute)).encode() + target.learned.tobytes())
         return digest.hexdigest()
 
-    def submission(self, predictions: Array) -> bytes:
-        """The checked file for predictions of the test rows."""
-        labels = np.array(self.classes, dtype=object)[self.metric.decide(predictions)]
-        content = self.sample.filled([labels[self.test_order]])
-        self.sample.check(content, "The submission", labels=self.classes)
+    def submission(self, answers: Sequence[Array]) -> bytes:
+        """The checked file, from each target's answers for the test rows."""
+        cells: dict[str, Sequence[object]] = {}
+        for target, own in zip(self.targets, answers, strict=True):
+            cells |= target.cells(own[self.test_order])
+        content = self.sample.filled([cells[name] for name in self.sample.header[1:]])
+        self.sample.check(content, "The submission", {label for target in self.targets for label in target.classes})
         return content

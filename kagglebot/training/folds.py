@@ -1,32 +1,37 @@
-"""Folds. They depend on the data alone, so that every run's predictions can be compared with every other's."""
+"""What a job may see. Its own fold's truth is never in it."""
 
 import numpy as np
 
 from kagglebot.arrays import Array
-from kagglebot.models.base import FoldData
-from kagglebot.task.task import Task
-
-_MANY_ROWS = 5000
-
-
-def assign_folds(task: Task) -> Array:
-    """Each training row's fold, with the classes spread evenly. Small folds leave more rows to learn from."""
-    count = 10 if len(task.truth) >= _MANY_ROWS else 5
-    shuffled = np.random.RandomState(42).permutation(len(task.truth))  # this generator's stream is frozen
-    by_class = shuffled[np.argsort(task.truth[shuffled], kind="stable")]
-    folds = np.empty(len(task.truth), np.int64)
-    folds[by_class] = np.arange(len(folds)) % count
-    return folds
+from kagglebot.models.base import ImageFold
+from kagglebot.models.tables.lessons import Subject, TableFold
+from kagglebot.task.splits import Split
+from kagglebot.task.table import Table
+from kagglebot.task.task import Images, Task
 
 
-def fold_data(task: Task, folds: Array, fold: int) -> FoldData:
-    """What a job may see. The fold's own labels are not in it."""
-    count, learned = folds.max() + 1, folds != fold
-    return FoldData(
-        features=task.train[learned],
-        truth=task.truth[learned],
-        classes=task.classes,
-        spare=folds[learned] == (fold + count // 2) % count,  # not the next fold, so a pair still learns every row
-        validation=task.train[~learned],
-        test=task.test,
+def image_fold(task: Task, fold: int) -> ImageFold:
+    images, split, (target,) = task.features, task.split, task.targets
+    assert isinstance(images, Images)
+    learned = split.learned(fold)
+    return ImageFold(
+        features=images.train[learned],
+        truth=target.truth[learned],
+        classes=target.classes,
+        # Not the next fold, so that a pair still learns every row.
+        spare=split.folds[learned] == (fold + split.count // 2) % split.count,
+        validation=images.train[~learned],
+        test=images.test,
     )
+
+
+def table_rows(table: Table, split: Split, fold: int) -> tuple[Array, Array, Array]:
+    """The learned, validation and test rows."""
+    test = np.arange(table.train_rows, table.rows)
+    return np.flatnonzero(split.learned(fold)), np.flatnonzero(split.folds == fold), test
+
+
+def table_fold(table: Table, split: Split, subjects: list[Subject], fold: int) -> TableFold:
+    learned, validation, test = table_rows(table, split, fold)
+    predicted = np.concatenate([validation, test])
+    return TableFold([one.lesson(table, learned, predicted, split.blocks) for one in subjects], len(validation))

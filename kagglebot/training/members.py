@@ -7,6 +7,7 @@ import numpy as np
 
 from kagglebot.arrays import Array
 from kagglebot.models.base import Model
+from kagglebot.task.splits import REFIT
 from kagglebot.training.store import JobResult
 
 
@@ -18,14 +19,23 @@ class Member:
     results: dict[int, JobResult]
     """By fold."""
     seconds: float
+    refit_weight: float = 0
+    """The part of its test predictions that comes from a refit on all rows, if it has one."""
 
     @property
     def device(self) -> str:
         return str(self.results[0].facts["device"])
 
     @property
+    def folds(self) -> list[int]:
+        return [fold for fold in self.results if fold != REFIT]
+
+    @property
     def test(self) -> Array:
-        return np.mean([result.test for result in self.results.values()], axis=0)
+        bagged = np.mean([self.results[fold].test for fold in self.folds], axis=0)
+        if REFIT not in self.results:
+            return bagged
+        return self.refit_weight * self.results[REFIT].test + (1 - self.refit_weight) * bagged
 
 
 @dataclass(frozen=True)
@@ -39,7 +49,7 @@ class SharedRows:
 
 
 def shared_rows(members: Sequence[Member], folds: Array) -> SharedRows:
-    shared = sorted(set.intersection(*(set(member.results) for member in members)))
+    shared = sorted(set.intersection(*(set(member.folds) for member in members)))
     rows = np.concatenate([np.flatnonzero(folds == fold) for fold in shared])
     stack = np.stack([np.concatenate([member.results[fold].validation for fold in shared]) for member in members])
     return SharedRows(shared, rows, stack)

@@ -1,26 +1,38 @@
 """Running jobs on this machine."""
 
 import os
+import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from threading import Event
 from typing import TypeVar
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
-from kagglebot.models.base import Context, FoldData, Model, Pace
+from kagglebot.models.base import Context, ImageFold, Model
+from kagglebot.models.tables.lessons import Subject, TableFold, subjects_of
+from kagglebot.task.table import Table
 from kagglebot.task.task import Task
-from kagglebot.training.folds import assign_folds, fold_data
+from kagglebot.training.folds import image_fold, table_fold
 from kagglebot.training.store import Job, JobResult, Store
 
+_SMALL_TABLE_CELLS = 5_000_000
+_HUGE_TABLE_CELLS = 30_000_000
 Result = TypeVar("Result")
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@lru_cache(maxsize=1)
+def _blas_libraries(modules_loaded: int) -> ThreadpoolController:
+    """Finding them is slow, and only an import can add one."""
+    return ThreadpoolController().select(user_api="blas")
 
 
 class Runner:
@@ -31,29 +43,29 @@ class Runner:
         self.store = store
         self.device = device
         self.cores = cores or usable_cores()
-        self.folds = assign_folds(task)
         self._abandoned = Event()
 
     @cached_property
-    def first_fold(self) -> FoldData:
-        return fold_data(self.task, self.folds, 0)
+    def first_image_fold(self) -> ImageFold:
+        return image_fold(self.task, 0)
+
+    @cached_property
+    def subjects(self) -> list[Subject]:
+        return subjects_of(self.task.targets)
 
     def device_for(self, model: Model) -> str:
-        return self.device if model.uses_accelerator else "cpu"
+        return model.device_among(self.device, len(self.task.split.folds))
 
     def lanes(self, model: Model) -> int:
         """Jobs in a wave. Small models use a second core far better as a second job than as a second thread."""
-        return min(self.cores, 2) if self.device_for(model) == "cpu" else 1
-
-    def measure(self, model: Model, seconds: float) -> Pace:
-        """Time a short trial under the load of a whole wave."""
-        lanes = self.lanes(model)
-        trial = partial(model.measure, self.first_fold, self._context(model, lanes), seconds)
-        return max(self._together([trial] * lanes), key=lambda pace: pace.seconds(model.size))
+        cells = self.task.features.cells if isinstance(self.task.features, Table) else _SMALL_TABLE_CELLS
+        if model.runs_alone or self.device_for(model) != "cpu" or cells > _HUGE_TABLE_CELLS:
+            return 1
+        return min(self.cores, 6 if cells < _SMALL_TABLE_CELLS else 2)
 
     def run(self, jobs: Sequence[Job], keep_going: Callable[[Job, float], bool]) -> list[JobResult]:
         """`keep_going` hears each job's progress, and returns False to cut it short."""
-        return self._together([partial(self._run, job, len(jobs), keep_going) for job in jobs])
+        return self.together([partial(self._run, job, len(jobs), keep_going) for job in jobs])
 
     def _run(self, job: Job, lanes: int, keep_going: Callable[[Job, float], bool]) -> JobResult:
         if stored := self.store.load(job):
@@ -62,15 +74,14 @@ class Runner:
 
         def tick(fraction: float) -> bool:
             nonlocal cut_at
-            if self._abandoned.is_set():
-                raise InterruptedError
+            self._go_on(fraction)
             if not keep_going(job, fraction) and fraction < 1:
                 cut_at = fraction
             return cut_at is None
 
-        seed = int(np.random.SeedSequence([job.seed, job.fold]).generate_state(1)[0])
-        context = replace(self._context(job.model, lanes), seed=seed, tick=tick)
-        fit = job.model.fit(fold_data(self.task, self.folds, job.fold), context)
+        seed = int(np.random.SeedSequence([job.seed, job.fold % 2**32]).generate_state(1)[0])
+        context = replace(self.context(job.model, lanes), seed=seed, tick=tick)
+        fit = job.model.fit(self._data(job.fold), context)
         if not (np.isfinite(fit.validation).all() and np.isfinite(fit.test).all()):
             raise ArithmeticError("its predictions are not finite")
         facts = {**fit.facts, "device": context.device, "seconds": time.monotonic() - began, "cut_at": cut_at}
@@ -79,12 +90,23 @@ class Runner:
             self.store.save(job, result)
         return result
 
-    def _context(self, model: Model, lanes: int) -> Context:
-        return Context(device=self.device_for(model), threads=max(1, self.cores // lanes))
+    def _data(self, fold: int) -> ImageFold | TableFold:
+        if isinstance(self.task.features, Table):
+            return table_fold(self.task.features, self.task.split, self.subjects, fold)
+        return image_fold(self.task, fold)
 
-    def _together(self, calls: Sequence[Callable[[], Result]]) -> list[Result]:
+    def _go_on(self, fraction: float) -> bool:
+        if self._abandoned.is_set():
+            raise InterruptedError
+        return True
+
+    def context(self, model: Model, lanes: int) -> Context:
+        return Context(device=self.device_for(model), threads=max(1, self.cores // lanes), tick=self._go_on)
+
+    def together(self, calls: Sequence[Callable[[], Result]]) -> list[Result]:
         self._abandoned.clear()
-        with ThreadPoolExecutor(len(calls)) as pool:
+        threads = max(1, self.cores // len(calls))
+        with _blas_libraries(len(sys.modules)).limit(limits=threads), ThreadPoolExecutor(len(calls)) as pool:
             futures = [pool.submit(call) for call in calls]
             try:
                 for future in as_completed(futures):

@@ -42,7 +42,7 @@ def test_quick_commands_load_no_heavy_library(arguments, process):
 def test_models_lists_the_users_recipes_too(cli, quick_recipe):
     listing = cli("models", "--json").json
     assert {"rf", "mlp", "lenet5", "convnet"} <= {model["name"] for model in listing["models"]}
-    assert {recipe["name"] for recipe in listing["recipes"]} == {"classic", "images", "quick"}
+    assert {recipe["name"] for recipe in listing["recipes"]} == {"classic", "images", "quick", "tables"}
 
 
 def test_an_empty_ledger_is_not_created_by_reading(cli, workspace):

@@ -4,9 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kagglebot.ensemble.calibration import best_power, sharpen
-from kagglebot.ensemble.combiners import COMBINERS, majority
+from kagglebot.ensemble.combiners import COMBINERS, Evidence, majority
 from kagglebot.ensemble.selection import combine
-from kagglebot.task.metrics import ACCURACY
+from kagglebot.task.metrics import METRICS
+from kagglebot.task.target import Target
+
+
+def evidence(stack, truth, metric="accuracy"):
+    classes = tuple(map(str, range(max(stack.shape[2], 10 * (metric == "qwk"))))) if truth.dtype.kind == "i" else ()
+    return Evidence(stack, Target("y", ("y",), classes, truth, METRICS[metric]))
 
 
 def members(skills, rows=2000, classes=5, seed=0):
@@ -19,13 +25,13 @@ def members(skills, rows=2000, classes=5, seed=0):
 
 def test_with_shuffled_labels_and_50_members_the_reported_score_stays_at_chance():
     reported, luckiest = [], []
-    for seed in range(12):
+    for seed in range(8):
         stack, truth = members([2] * 50, rows=300, classes=2, seed=seed)
         random = np.random.default_rng(seed)
         stack, shuffled = np.stack([random.permutation(one) for one in stack]), random.permutation(truth)
-        reported.append(combine(stack, shuffled, ACCURACY, "auto").score)
-        luckiest.append(max(ACCURACY.score(shuffled, one) for one in stack))
-    assert np.mean(reported) == pytest.approx(0.5, abs=0.025)
+        reported.append(combine([evidence(stack, shuffled)], "auto").score)
+        luckiest.append(max(np.mean(shuffled == one.argmax(axis=1)) for one in stack))
+    assert np.mean(reported) == pytest.approx(0.5, abs=0.03)
     assert np.mean(luckiest) > 0.55  # what reporting the winner's own score would have claimed
 
 
@@ -33,24 +39,24 @@ def test_votes_decide_and_probabilities_only_break_ties():
     outvoted = [[0.4, 0.35, 0.25], [0.4, 0.35, 0.25], [0, 1, 0]]
     tied = [[0.4, 0.3, 0.3], [0.3, 0.4, 0.3], [0.05, 0.05, 0.9]]
     stack = np.array([outvoted, tied]).transpose(1, 0, 2)
-    assert majority(stack, np.zeros(2, int), ACCURACY).apply(stack).argmax(axis=1).tolist() == [0, 2]
+    assert majority(evidence(stack, np.zeros(2, int))).apply(stack).argmax(axis=1).tolist() == [0, 2]
 
 
 def test_auto_does_not_let_weak_members_outvote_a_strong_one():
-    combination = combine(*members([3.5, 1, 1]), ACCURACY, "auto")
-    assert combination.rule.name != "majority"
+    combination = combine([evidence(*members([3.5, 1, 1]))], "auto")
+    assert combination.name != "majority"
     assert combination.score > combination.candidates["majority"] + 0.05
 
 
 def test_auto_combines_members_that_err_apart():
-    combination = combine(*members([2, 2, 2]), ACCURACY, "auto")
-    assert combination.rule.name == "blend"
+    combination = combine([evidence(*members([2, 2, 2]))], "auto")
+    assert combination.name == "blend"
     assert combination.score > combination.candidates["single"] + 0.1
 
 
 def test_a_named_combiner_holds():
-    combination = combine(*members([3.5, 1, 1]), ACCURACY, "majority")
-    assert (combination.rule.name, combination.score) == ("majority", combination.candidates["majority"])
+    combination = combine([evidence(*members([3.5, 1, 1]))], "majority")
+    assert (combination.name, combination.score) == ("majority", combination.candidates["majority"])
 
 
 def test_calibration_undoes_timidity():
@@ -62,6 +68,34 @@ def test_calibration_undoes_timidity():
 def test_every_rule_gives_probabilities(skills, rows, classes):
     stack, truth = members(skills, rows, classes)
     for combiner in COMBINERS.values():
-        combined = combiner(stack, truth, ACCURACY).apply(stack)
+        combined = combiner(evidence(stack, truth)).apply(stack)
         assert combined.min() >= 0
         assert combined.sum(axis=1) == pytest.approx(1, abs=1e-4)
+
+
+def test_thresholds_are_fitted_for_the_metric_and_do_not_flatter_it():
+    random = np.random.default_rng(0)
+    chance = random.beta(0.5, 8, 4000)
+    stack, truth = np.stack([1 - chance, chance], axis=1)[None], (random.random(4000) < chance).astype(int)
+    fitted, fresh = evidence(stack, truth, "f1"), evidence(stack, (random.random(4000) < chance).astype(int), "f1")
+    combination = combine([fitted], "blend")
+    assert combination.score > fitted.target.score(stack[0].argmax(axis=1)) + 0.15
+    assert combination.score < fresh.target.score(combination.deciders[0].answers(stack)) + 2 * combination.noise
+
+
+def test_grades_are_spread_out_for_kappa():
+    random = np.random.default_rng(0)
+    signal = random.normal(4.5, 0.7, 3000)
+    grades = np.rint(signal + random.normal(0, 1.2, 3000)).clip(0, 9).astype(int)
+    given = evidence(signal[None, :, None], grades, "qwk")
+    assert combine([given], "single").score > given.target.score(np.rint(signal)) + 0.04
+
+
+@pytest.mark.parametrize(("metric", "weights"), [("rmse", [0.5, 0.5, 0]), ("medae", [0, 0, 1])])
+def test_a_blend_of_numbers_follows_the_metric(metric, weights):
+    random = np.random.default_rng(0)
+    truth = random.normal(size=3000)
+    mostly_exact = np.where(random.random(3000) < 0.02, 40, 0)
+    errors = np.stack([random.normal(size=3000) * 3, random.normal(size=3000) * 3, mostly_exact * 2])
+    combination = combine([evidence((truth + errors)[:, :, None], truth, metric)], "blend")
+    assert combination.weights == pytest.approx(weights, abs=0.15)

@@ -3,19 +3,19 @@ import pytest
 import torch
 
 from kagglebot.models.base import Context
-from kagglebot.models.catalog import MODELS, load_model
+from kagglebot.models.catalog import load_model, models_for
 from kagglebot.models.devices import choose_device
 from kagglebot.models.networks.precision import Precision
 from kagglebot.models.networks.training import Training
 from kagglebot.options import Device
 from tests import samples
 
-NETWORKS = [name for name in MODELS if name != "rf"]
+NETWORKS = [name for name in models_for("images") if name != "rf"]
 
 
 def with_everything_on(name, data, device):
     extras = {"stacked-cnn": {"pretrain_steps": 3}, "mlp": {"dropout": (0.1, 0.1)}}.get(name, {})
-    model = load_model(name)(l1=1e-6, l2=1e-6, flip_horizontal=True, flip_vertical=True, bend=0.03, **extras)
+    model = load_model(name, "images")(l1=1e-6, l2=1e-6, flip_horizontal=True, flip_vertical=True, bend=0.03, **extras)
     return Training(model.adapted(data, device), data, Context(device), batch_size=8)
 
 
@@ -61,7 +61,7 @@ def test_precision_suits_the_card(capability, dtype, monkeypatch):
 @pytest.mark.parametrize("name", NETWORKS)
 def test_the_gpu_learns_as_the_cpu_does(name):
     data, truth = samples.first_fold(*samples.digits(4100))
-    model = load_model(name)(epochs=5).adapted(data, "cpu")
+    model = load_model(name, "images")(epochs=5).adapted(data, "cpu")
     on_cpu, on_gpu = (model.fit(data, Context(device)).validation.argmax(axis=1) for device in ("cpu", "cuda"))
     assert np.mean(on_gpu == truth) == pytest.approx(np.mean(on_cpu == truth), abs=0.03)
 

@@ -54,7 +54,7 @@ def test_a_table_is_not_taken_for_an_image():
 
 
 def test_columns_sorted_as_text_are_put_back():
-    names = [f"pixel{number}" for number in range(1, 13)]
+    names = [f"pixel{number}" for number in range(1, 50)]
     assert pixel_columns(["id", *sorted(names)]) == names
 
 

@@ -20,8 +20,8 @@ def understood(tmp_path):
 def answered(task):
     """The submission of a model that knows the test images, by id."""
     known = {image.tobytes(): label for image, label in zip(*samples.digits(160), strict=True)}
-    chances = np.eye(10)[[known[image.tobytes()] for image in task.test]]
-    return {row[0]: int(row[1]) for row in parse(task.submission(chances), "file")[1]}
+    labels = np.array([known[image.tobytes()] for image in task.features.test])
+    return {row[0]: int(row[1]) for row in parse(task.submission([labels]), "file")[1]}
 
 
 def test_ids_in_test_and_rows_in_any_order(files, understood):
@@ -41,8 +41,8 @@ def test_pixels_counted_from_one_and_a_skipped_class(files, understood):
         files[name] = files[name].rename(columns={f"pixel{number}": f"pixel{number + 1}" for number in range(784)})
     files["train.csv"] = files["train.csv"].replace({"label": {9: 24}})
     task = understood(files)
-    assert task.classes == (*"012345678", "24")
-    assert (task.train == samples.digits(100)[0]).all()
+    assert task.targets[0].classes == (*"012345678", "24")
+    assert (task.features.train == samples.digits(100)[0]).all()
 
 
 def test_labels_in_the_test_file_are_not_features(files, understood):
@@ -61,21 +61,21 @@ def test_unlabelled_rows_are_dropped_and_counted(files, understood):
     files["train.csv"] = files["train.csv"].astype({"label": str})
     files["train.csv"].loc[:2, "label"] = ["", "n/a", "inf"]
     task = understood(files)
-    assert len(task.train) == 97
-    assert "Left out 3" in task.notes[0]
+    assert len(task.features.train) == 97
+    assert "3 training rows" in [finding.conclusion for finding in task.findings]
 
 
 @pytest.mark.parametrize(
     ("name", "change", "words"),
     [
         ("test.csv", lambda table: table[1:], "has 59 rows"),
-        ("test.csv", lambda table: table.drop(columns="pixel5"), "lacks 1 of train's columns"),
+        ("test.csv", lambda table: table.drop(columns="pixel5"), "test file lacks 1 pixel"),
         ("test.csv", lambda table: table.assign(ImageId=range(100, 160)), "does not hold the sample submission's ids"),
         ("train.csv", lambda table: table.drop(columns="label"), "no column named 'Label'"),
         ("train.csv", lambda table: table.assign(label=1), "two classes"),
-        ("train.csv", lambda table: table.assign(label=np.linspace(0, 1, 100)), "no classes"),
+        ("train.csv", lambda table: table.assign(label=["x" * length for length in range(1, 101)]), "no classes"),
         ("train.csv", lambda table: table.assign(label=[*table["label"][:99], "#REF!"]), "row 100 .* '#REF!'"),
-        ("train.csv", lambda table: table.drop(columns="pixel783"), "lacks 1 of test's columns"),
+        ("train.csv", lambda table: table.drop(columns="pixel783"), "train file lacks 1 pixel"),
         ("sample_submission.csv", lambda table: table.assign(More=0), "2 columns to predict"),
     ],
 )

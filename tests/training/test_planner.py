@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from kagglebot.errors import KagglebotError
-from kagglebot.models.base import Fit, Model, Pace
+from kagglebot.models.base import Fit, ImageModel, Pace
 from kagglebot.progress import ignore
 from kagglebot.training.budget import Budget
 from kagglebot.training.planner import Planner
@@ -20,7 +20,7 @@ class Clock:
     now = 0.0
 
 
-class Sleeper(Model):
+class Sleeper(ImageModel):
     name: ClassVar[str] = "sleeper"
     size_field: ClassVar[str] = "seconds"
     least_size: ClassVar[float] = 1.0

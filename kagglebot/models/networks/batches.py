@@ -1,4 +1,4 @@
-"""Batches of images that stay on the device, as bytes."""
+"""Batches that stay on the device. Images are kept there as bytes."""
 
 from collections.abc import Callable, Iterator
 
@@ -18,14 +18,18 @@ def channels_last(images: Tensor) -> Tensor:
     return torch.empty_like(images, memory_format=torch.channels_last).copy_(images)
 
 
+def shuffled_rows(count: int, size: int, random: Randomness) -> Iterator[Tensor]:
+    """For ever. An epoch's last rows share a batch with the next one's first, so none is dropped."""
+    waiting = random.permutation(count)
+    while True:
+        while len(waiting) < size:
+            waiting = torch.cat([waiting, random.permutation(count)])
+        yield waiting[:size]
+        waiting = waiting[size:]
+
+
 def training_batches(
     images: Tensor, labels: Tensor, size: int, random: Randomness, distort: Callable[[Tensor, int], Tensor]
 ) -> Iterator[Batch]:
-    """Shuffled, for ever. An epoch's last rows share a batch with the next one's first, so none is dropped."""
-    waiting, step = random.permutation(len(labels)), 0
-    while True:
-        while len(waiting) < size:
-            waiting = torch.cat([waiting, random.permutation(len(labels))])
-        rows, waiting = waiting[:size], waiting[size:]
+    for step, rows in enumerate(shuffled_rows(len(labels), size, random)):
         yield channels_last(distort(as_inputs(images.index_select(0, rows)), step)), labels.index_select(0, rows)
-        step += 1

@@ -10,7 +10,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from kagglebot.models.base import Context, Fit, FoldData, Model, Pace
+from kagglebot.models.base import Context, Fit, ImageFold, ImageModel, Pace
 from kagglebot.models.networks import loop
 from kagglebot.models.networks.augment import Distortions
 from kagglebot.models.networks.optimizers import Adam, Optimizer, RmsProp
@@ -25,7 +25,7 @@ Shape = tuple[int, int, int]
 Result = TypeVar("Result")
 
 
-class NetworkModel(Model):
+class NetworkModel(ImageModel):
     uses_accelerator: ClassVar[bool] = True
     size_field: ClassVar[str] = "epochs"
     least_size: ClassVar[float] = 0.05
@@ -79,14 +79,14 @@ class NetworkModel(Model):
     def usual_batch_size(self, rows: int, device: str) -> int:
         return min(128 if device == "cpu" else 256, max(16, rows // 16))
 
-    def adapted(self, data: FoldData, device: str) -> Self:
+    def adapted(self, data: ImageFold, device: str) -> Self:
         allowed = probe(data, self.distortion_scale) if self.augment else Distortions()
         return self.with_defaults(batch_size=self.usual_batch_size(len(data.truth), device), **asdict(allowed))
 
-    def measure(self, data: FoldData, context: Context, seconds: float) -> Pace:
+    def measure(self, data: ImageFold, context: Context, seconds: float) -> Pace:
         return self._within_memory(lambda batch_size: Training(self, data, context, batch_size).measure(seconds))
 
-    def fit(self, data: FoldData, context: Context) -> Fit:
+    def fit(self, data: ImageFold, context: Context) -> Fit:
         return self._within_memory(lambda batch_size: Training(self, data, context, batch_size).fit())
 
     def _within_memory(self, attempt: Callable[[int], Result]) -> Result:

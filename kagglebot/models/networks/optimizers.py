@@ -40,15 +40,19 @@ class RmsProp:
 class Adam(RmsProp):
     """RMSprop along a running mean of the gradients, corrected for starting at zero."""
 
-    def __init__(self, parameters: Sequence[Tensor], rate: float, momentum: float = 0.9) -> None:
+    def __init__(
+        self, parameters: Sequence[Tensor], rate: float, momentum: float = 0.9, weight_decay: float = 0
+    ) -> None:
         super().__init__(parameters, rate, rho=0.99, epsilon=1e-14)
-        self.momentum = momentum
+        self.momentum, self.weight_decay = momentum, weight_decay
         self.means = [torch.zeros_like(p) for p in parameters]
         self.steps = 0
 
     @torch.no_grad()
     def step(self, scale: float) -> None:
         self.steps += 1
+        if self.weight_decay:
+            torch._foreach_mul_(self.parameters, 1 - self.weight_decay * self.rate * scale)
         torch._foreach_lerp_(self.means, _gradients(self.parameters), 1 - self.momentum)
         self.move(self.means, scale * (1 - self.rho**self.steps) ** 0.5 / (1 - self.momentum**self.steps))
 

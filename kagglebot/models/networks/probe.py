@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from kagglebot.models.base import FoldData
+from kagglebot.models.base import ImageFold
 from kagglebot.models.networks.augment import Distortions, Warp
 from kagglebot.models.networks.batches import as_inputs
 
@@ -32,7 +32,7 @@ _TRIALS: dict[str, Sequence[Map]] = {
 }
 
 
-def probe(data: FoldData, scale: float) -> Distortions:
+def probe(data: ImageFold, scale: float) -> Distortions:
     kept = skill_kept(data)
     kept = {**kept, "bend": min(kept["rotation"], kept["zoom"])}  # a bend turns and stretches each small part
 
@@ -45,7 +45,7 @@ def probe(data: FoldData, scale: float) -> Distortions:
 
 
 @lru_cache(maxsize=1)
-def skill_kept(data: FoldData) -> dict[str, float]:
+def skill_kept(data: ImageFold) -> dict[str, float]:
     """For each distortion, the neighbours' lead over guessing, as a part of their lead with no distortion."""
     rows = torch.linspace(0, len(data.truth) - 1, min(_ROWS, len(data.truth))).long().numpy()
     images, labels = as_inputs(torch.from_numpy(data.features[rows])), torch.from_numpy(data.truth[rows])

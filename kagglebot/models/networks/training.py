@@ -10,13 +10,14 @@ import torch
 from torch import Tensor
 
 from kagglebot.arrays import Array
-from kagglebot.models.base import Context, Fit, FoldData, Pace
+from kagglebot.models.base import Context, Fit, ImageFold, Pace
 from kagglebot.models.networks import loop
 from kagglebot.models.networks.augment import Augment, Distortions
 from kagglebot.models.networks.batches import as_inputs, channels_last, training_batches
 from kagglebot.models.networks.patience import Patience
 from kagglebot.models.networks.precision import Precision
 from kagglebot.models.networks.randomness import Randomness
+from kagglebot.models.networks.threads import tune_this_thread
 
 if TYPE_CHECKING:
     from kagglebot.models.networks.model import NetworkModel
@@ -26,12 +27,9 @@ _LEAST_TIMED_STEPS = 4
 
 
 class Training:
-    def __init__(self, model: "NetworkModel", data: FoldData, context: Context, batch_size: int) -> None:
+    def __init__(self, model: "NetworkModel", data: ImageFold, context: Context, batch_size: int) -> None:
         began = time.perf_counter()
-        torch.set_num_threads(context.threads)
-        torch.set_flush_denormal(True)  # running means of dead pixels' gradients decay into very slow numbers
-        # Freeing one large block raises glibc's thresholds, so it stops unmapping each step's tensors.
-        torch.empty(31 << 20, dtype=torch.uint8)
+        tune_this_thread(context.threads)
         self.model, self.data, self.context, self.batch_size = model, data, context, batch_size
         self.precision = Precision.fastest(context.device)
         self.random = Randomness(context.seed, context.device)

@@ -1,0 +1,1 @@
+"""Models for tables and text, and the features that they learn from."""

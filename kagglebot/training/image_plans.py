@@ -1,0 +1,37 @@
+"""Sizing an image model to its time."""
+
+import math
+from functools import cache, partial
+
+from kagglebot.models.base import ImageModel, Pace
+from kagglebot.training.budget import Budget
+from kagglebot.training.plans import MARGIN, Plan, in_waves
+from kagglebot.training.runner import Runner
+
+LEAST_FOLDS = 2
+"""Between them, two folds' models have learned from every row."""
+
+
+def plan_images(model: ImageModel, asked_folds: int | None, runner: Runner, budget: Budget, seconds: float) -> Plan:
+    due = budget.spent + seconds
+    model = model.adapted(runner.first_image_fold, runner.device_for(model))
+    trial_seconds, lanes = min(max(0.015 * (due - budget.spent), 0.15), 3), runner.lanes(model)
+
+    @cache
+    def measure(candidate: ImageModel) -> Pace:
+        """Under the load of a whole wave."""
+        trial = partial(candidate.measure, runner.first_image_fold, runner.context(candidate, lanes), trial_seconds)
+        return max(runner.together([trial] * lanes), key=lambda pace: pace.seconds(candidate.size))
+
+    folds = asked_folds or LEAST_FOLDS
+    if asked_folds is None and model.ample_size:
+        ample_waves = math.floor((due - budget.spent) / measure(model).seconds(model.ample_size))
+        folds = max(folds, ample_waves * lanes)
+    waves = in_waves(range(min(folds, runner.task.split.count)), lanes)
+
+    def seconds_per_wave() -> float:
+        return MARGIN * (due - budget.spent) / len(waves)
+
+    model = model.shaped(seconds_per_wave(), measure)
+    pace = measure(model)
+    return Plan(model.sized(pace.affordable(seconds_per_wave())), pace, waves)

@@ -1,0 +1,74 @@
+"""A table model's trial: a scaled-down job that finds its one shared setting, and its speed."""
+
+import time
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+
+import numpy as np
+
+from kagglebot.arrays import Array
+from kagglebot.models.base import Context, Pace
+from kagglebot.models.tables.base import TableModel
+from kagglebot.models.tables.judge import Judge, verdict_of
+from kagglebot.models.tables.lessons import Subject
+from kagglebot.task.table import Table
+from kagglebot.training.folds import table_rows
+from kagglebot.training.runner import Runner
+
+_CELLS_PER_SECOND = 2_000_000
+"""How large a trial may be, for each second that it has."""
+_LEAST_ROWS = 1500
+_ENOUGH_JUDGED_ROWS = 8000
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    judge: Judge
+    pace: Pace
+    """Projected to a whole job that learns from every row."""
+    growth: float
+    judged_rows: int
+
+
+def run_trials(model: TableModel, table: Table, runner: Runner, seconds: float) -> tuple[TableModel, Pace]:
+    """The model with its setting, and the pace of one job. On a small table, every fold has a say if time allows."""
+    due, lanes = time.monotonic() + seconds, runner.lanes(model)
+    waiting = list(product(range(runner.task.split.count), runner.subjects))
+    outcomes: list[_Outcome] = []
+    taken = 0.0
+    while waiting and (not outcomes or time.monotonic() + taken < due):
+        began, wave, waiting = time.monotonic(), waiting[:lanes], waiting[lanes:]
+        trial = partial(_trial, model, table, runner, runner.context(model, lanes), due - began)
+        outcomes += filter(None, runner.together([partial(trial, fold, subject) for fold, subject in wave]))
+        taken = time.monotonic() - began
+        if sum(one.judged_rows for one in outcomes) >= _ENOUGH_JUDGED_ROWS * len(runner.subjects):
+            break
+    if not outcomes:
+        raise ValueError("the target never varies within a fold")
+    pace = np.median([(one.pace.fixed, one.pace.per_unit) for one in outcomes], axis=0) * len(runner.subjects)
+    return model.tuned(verdict_of([one.judge for one in outcomes], outcomes[0].growth)), Pace(*map(float, pace))
+
+
+def _trial(
+    model: TableModel, table: Table, runner: Runner, context: Context, seconds: float, fold: int, subject: Subject
+) -> _Outcome | None:
+    learned, validation, test = table_rows(table, runner.task.split, fold)
+    affordable = _CELLS_PER_SECOND * seconds / table.cells * table.rows / subject.targets[0].outputs ** 0.5
+    part = min(1, min(max(affordable, _LEAST_ROWS), model.most_trial_rows) / len(learned))
+    some, judged = _sample(learned, part * len(learned)), _sample(validation, max(part * len(validation), _LEAST_ROWS))
+    # Test rows only fill the trial out, so that predicting takes its true share of the time.
+    predicted = np.concatenate([judged, _sample(test, min(part * len(test), 3 * len(some)))])
+    lesson = subject.lesson(table, some, predicted, runner.task.split.blocks)
+    if lesson.is_constant:
+        return None
+    judge = Judge(lambda predictions: subject.loss(judged, lesson.outputs(predictions[: len(judged)])), seconds)
+    pace = model.explore(lesson, context, judge)
+    larger = table.train_rows / len(some)
+    rows_larger = (table.train_rows + len(test)) / (len(some) + len(predicted) - len(judged))
+    projected = Pace(pace.fixed * rows_larger, pace.per_unit * max(larger**model.cost_power, rows_larger / 2))
+    return _Outcome(judge, projected, len(learned) / len(some), len(judged))
+
+
+def _sample(rows: Array, count: float) -> Array:
+    return rows if count >= len(rows) else np.sort(np.random.default_rng(0).choice(rows, int(count), replace=False))
