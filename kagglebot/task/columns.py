@@ -50,13 +50,38 @@ def read_column(train: "pd.Series[Any]", test: "pd.Series[Any]", comma_separated
     elif all(part.dtype.kind == "M" for part in parts):
         column = Column(name, Kind.DATE, pd.concat(map(_naive, parts), ignore_index=True))
     else:
-        column = from_text(name, pd.concat(map(as_text, parts), ignore_index=True), comma_separated)
+        column = _from_both(name, as_text(train), as_text(test), comma_separated)
     learned = column.cells.iloc[: len(train)]
     if learned.isna().all() or (learned == learned.iloc[0]).all():
         return Column(name, Kind.CONSTANT, column.cells)
     if column.kind is Kind.NUMBER and _counts_rows(column.cells, len(train)):
         return Column(name, Kind.ROW_NUMBER, column.cells)
     return column
+
+
+def _from_both(name: str, train: "pd.Series[str]", test: "pd.Series[str]", comma_separated: bool) -> Column:
+    """Together, since one file can settle what the other leaves open. Apart, if they write their dates differently."""
+    together = from_text(name, pd.concat([train, test], ignore_index=True), comma_separated)
+    if together.kind is Kind.DATE and together.strays < min(len(train), len(test)) / 2:
+        return together
+    if not any(part[:_CELLS_STUDIED].str.match(_DATE).mean() > 0.5 for part in (train, test)):
+        return together
+    apart = [from_text(name, part, comma_separated) for part in (train, test)]
+    if all(part.kind is Kind.DATE for part in apart):
+        cells = pd.concat([part.cells for part in apart], ignore_index=True)
+        return Column(name, Kind.DATE, cells, sum(part.strays for part in apart))
+    if {part.kind for part in apart} == {Kind.DATE, Kind.NUMBER}:
+        raise InputError(
+            f"Column {name!r} holds {apart[0].kind} in train but {apart[1].kind} in test. Save both as year-month-day."
+        )
+    return together
+
+
+def _normalised(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """One spelling for what looks the same, such as a Mac's accents or a no-break space."""
+    codes, distinct = pd.factorize(cells)
+    plain = distinct.str.normalize("NFKC")
+    return cells if plain.equals(distinct) else pd.Series(plain[codes], cells.index, name=cells.name)
 
 
 def as_text(cells: "pd.Series[Any]") -> "pd.Series[str]":
@@ -82,7 +107,7 @@ def from_text(name: str, cells: "pd.Series[str]", comma_separated: bool = True) 
     # Chinese and Japanese put no spaces between words.
     words = studied.str.count(" ") + 1 + studied.str.count("[\u3040-\u9fff]") / 2
     is_prose = words.mean() >= 5 and studied.nunique() > 0.2 * len(studied)
-    return Column(name, Kind.TEXT if is_prose else Kind.CATEGORY, cells)
+    return Column(name, Kind.TEXT if is_prose else Kind.CATEGORY, _normalised(cells))
 
 
 def _as_dates(cells: "pd.Series[str]", studied: "pd.Series[str]") -> "pd.Series[Any] | None":

@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1,234.50, 1.234,5, $12, 7%, (3)."""
+"""Numbers as people write them: 1,234.50, 1.234,5, $12, 7%, (3), 3-."""
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,7 @@ def _parse(cells: "pd.Series[str]") -> Array:
 
 def _without_formatting(cells: "pd.Series[str]", name: str, comma_separated: bool) -> "pd.Series[str]":
     cells = cells.str.normalize("NFKC").str.replace("\u2212", "-").str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+    cells = cells.str.replace(r"^([\d.,]+)-$", r"-\1", regex=True)
     cells = cells.str.replace(r"^(-?)[$€£¥] ?| ?[$€£¥%]$", r"\1", regex=True)
     cells = cells.mask(cells.str.fullmatch(r"-?\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?", na=False), _without(cells, "[ ']"))
     thousands, decimals = (cells.str.fullmatch(form, na=False) for form in (_POINT_DECIMAL, _COMMA_DECIMAL))

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import math
 import zipfile
 import zlib
 from collections import Counter
@@ -67,6 +68,8 @@ class TableFile:
         frame = self._without_filler(frame)
         if frame.empty:
             raise InputError(f"{self.path} has a header but no rows.")
+        if _ends_in_totals(frame):
+            raise InputError(f"The last row of {self.path} holds the totals of its columns. Remove it.")
         return frame
 
     def _read_parquet(self, text: Collection[str]) -> pa.Table:
@@ -152,6 +155,16 @@ class TableFile:
             raise InputError(f"{self.path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
         except (pa.ArrowException, csv.Error, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
             raise InputError(f"{self.path} cannot be read as a table: {str(error)[:160]}") from None
+
+
+def _ends_in_totals(frame: pd.DataFrame) -> bool:
+    numeric = (cells for _, cells in frame.items() if cells.dtype.kind in "iuf")
+    filled = [cells for cells in islice(numeric, 10) if pd.notna(cells.iloc[-1]) and cells.iloc[-1]]
+    totals = [
+        cells.iloc[-1] != cells[:-1].max() and math.isclose(cells.iloc[-1], cells[:-1].sum(), rel_tol=1e-4)
+        for cells in filled
+    ]
+    return len(frame) > 10 and sum(totals) > len(totals) / 2
 
 
 def _records(lines: list[str], delimiter: str) -> list[tuple[int, list[str]]]:

@@ -109,6 +109,8 @@ def _as_table(
     findings.append(Finding("rows", f"{rows:,} training and {len(test):,} test rows", "a table", notable=True))
     if train_only := [name for name in names if name not in test.columns or _is_empty(test[name])]:
         findings.append(Finding("not features", _listed(train_only), "test has no values for them", notable=True))
+    if test_only := [name for name in test.columns if name not in train and name != id_column]:
+        findings.append(Finding("not features", _listed(test_only), "train lacks them", notable=True))
     shared = [name for name in names if name not in train_only]
     # Popping frees each column as it is converted.
     columns = [read_column(train.pop(name), test.pop(name), comma_separated) for name in shared]
@@ -127,7 +129,7 @@ def _as_table(
             "The rows name files, such as images, which kagglebot does not open. "
             'To train on the other columns alone, put rows = "table" in kagglebot.toml.'
         )
-    columns = [column for column in columns if column.kind not in _UNUSED]
+    columns = sorted((column for column in columns if column.kind not in _UNUSED), key=lambda column: column.name)
     split = split_table(columns, ids, goal.targets, group)
     table = build_table(columns, ids, rows, split.by_time) if columns else None
     if table is None or not table.cells:

@@ -12,7 +12,7 @@ def read(cells, comma_separated=True):
 
 @pytest.mark.parametrize(
     "cells",
-    [["1,234.5", "-2", ""], ["1.234,5", "-2", "NA"], ["$1,234.50", "($2.00)", "?"], ["1 234,5", "\u22122", "-"]],
+    [["1,234.5", "-2", ""], ["1.234,5", "2-", "NA"], ["$1,234.50", "($2.00)", "?"], ["1 234,5", "\u22122", "-"]],
 )
 def test_numbers_as_people_write_them(cells):
     assert read(cells).cells.tolist() == pytest.approx([1234.5, -2, np.nan], nan_ok=True)

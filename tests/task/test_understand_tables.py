@@ -89,6 +89,24 @@ def test_however_it_was_saved_it_is_the_same_task(save, tmp_path):
     assert understand(tmp_path / "saved", None).data_hash == understood(tmp_path / "clean", given).data_hash
 
 
+def test_train_and_test_may_spell_dates_and_accents_differently(tmp_path):
+    days = pd.Timestamp(2021, 1, 1) + pd.to_timedelta(np.arange(450) % 40, "D")
+    clean = files(TABLE.assign(day=days, colour=TABLE["colour"] + " caf\u00e9"), FLAG)
+    test = clean["test.csv"]
+    other = test.assign(day=test["day"].dt.strftime("%d.%m.%Y"), colour=TABLE["colour"] + "\u00a0cafe\u0301")
+    changed = clean | {"test.csv": other, "train.csv": clean["train.csv"].iloc[:, ::-1]}
+    assert understood(tmp_path / "changed", changed).data_hash == understood(tmp_path / "clean", clean).data_hash
+    with pytest.raises(InputError, match="dates in train but numbers in test"):
+        understood(tmp_path / "serial", clean | {"test.csv": test.assign(day=44200)})
+
+
+def test_a_row_of_totals_is_refused(tmp_path):
+    given = files(TABLE, SIGNAL)
+    given["train.csv"] = pd.concat([given["train.csv"], given["train.csv"][["size", "noise", "y"]].sum().to_frame().T])
+    with pytest.raises(InputError, match="totals"):
+        understood(tmp_path, given)
+
+
 def test_missing_and_infinite_targets_are_dropped_and_counted(tmp_path):
     task = understood(
         tmp_path, files(TABLE, SIGNAL.mask(SIGNAL.index < 3, [np.nan, np.inf, -np.inf] * 150), {"y": 0.5})

@@ -43,7 +43,7 @@ class Booster(TableModel):
     learning_rate: PositiveFloat | None = None
     features: FeatureSet = "values"
     row_share: Part | None = None
-    column_share: Part = 0.4
+    column_share: Part = 0.5
     l2: NonNegativeFloat = 3
 
     def adapted(self, table: Table) -> Self:
