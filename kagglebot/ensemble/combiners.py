@@ -10,7 +10,7 @@ from kagglebot.arrays import Array
 from kagglebot.ensemble.calibration import best_power, sharpen
 from kagglebot.task.target import Target
 
-_GREEDY_ROUNDS = 20
+_GREEDY_ROUNDS = 16
 _MOST_RESAMPLES = 8
 _STEADY_ROWS = 12_000
 _TIE_BREAK = 1e-3  # small enough that probabilities never outweigh a vote
@@ -108,7 +108,7 @@ def blend(evidence: Evidence) -> Rule:
     count, random = len(target.truth), np.random.default_rng(0)
     # A few rows give erratic weights, which averaging over resamples of them steadies.
     resamples = min(_MOST_RESAMPLES, _STEADY_ROWS // count)
-    draws = random.integers(count, size=(resamples, count)) if resamples > 2 else [np.arange(count)]
+    draws = random.integers(count, size=(resamples, count)) if resamples > 3 else [np.arange(count)]
     weights = np.mean([_weights(members[:, rows], target.at(rows)) for rows in draws], axis=0)
     last_power = best_power(np.tensordot(weights, members, 1), target.truth) if target.classifies else 1
     return Average(weights, evidence.powers, last_power)

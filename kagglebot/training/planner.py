@@ -56,9 +56,9 @@ class Planner:
     def _left(self) -> float:
         """Seconds for training, after those that combining, writing and exiting will take."""
         task = self.runner.task
-        outputs = task.output_slices[-1].stop
+        rows = min(len(task.split.folds), 200_000)
         writing = 1.5e-6 * len(task.sample.ids) * len(task.sample.header)
-        per_member = 0.02 * len(task.targets) + 2e-7 * outputs * min(len(task.split.folds), 200_000)
+        per_member = sum(0.015 + 0.05 * min(1, rows / 3000) + 5e-7 * rows * one.outputs**0.5 for one in task.targets)
         return self.budget.left - 0.6 - writing - per_member * (1 + len(self.members)) - 0.005 * self.budget.seconds
 
     def _train(self, entry: Entry, allowance: float, owed: float) -> Member:
