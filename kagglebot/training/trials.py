@@ -66,7 +66,8 @@ def _trial(
     pace = model.explore(lesson, context, judge)
     larger = table.train_rows / len(some)
     rows_larger = (table.train_rows + len(test)) / (len(some) + len(predicted) - len(judged))
-    projected = Pace(pace.fixed * rows_larger, pace.per_unit * max(larger**model.cost_power, rows_larger / 2))
+    fixed = pace.fixed * rows_larger ** min(model.cost_power, 1)
+    projected = Pace(fixed, pace.per_unit * max(larger**model.cost_power, rows_larger / 2))
     return _Outcome(judge, projected, len(learned) / len(some), len(judged))
 
 

@@ -17,6 +17,7 @@ from kagglebot.task.table import Table
 class LightGbm(Booster):
     name: ClassVar[str] = "lightgbm"
     library: ClassVar[str] = "lightgbm"
+    cost_power: ClassVar[float] = 0.87  # binning and split finding hardly grow with the rows
 
     leaves: Annotated[int, Field(ge=2)] | None = None
     min_leaf_rows: PositiveInt | None = None
