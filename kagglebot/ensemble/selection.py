@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kagglebot.arrays import Array
+from kagglebot.arrays import Array, some_of
 from kagglebot.ensemble.combiners import COMBINERS, Evidence, Rule
 from kagglebot.task.target import Adjustment, Target
 
@@ -95,7 +95,7 @@ def member_score(evidence: Sequence[Evidence], member: int) -> float:
 
 def _some(evidence: Evidence, rows: Array) -> Evidence:
     most = min(_ROWS_FITTED, max(2000, _CELLS_FITTED // evidence.target.outputs))
-    return evidence.at(rows if len(rows) <= most else np.random.default_rng(0).choice(rows, most, replace=False))
+    return evidence.at(some_of(rows, most))
 
 
 def _decider(name: str, evidence: Evidence) -> Decider:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 from kagglebot.errors import InputError
 from kagglebot.models.base import Model
 from kagglebot.models.catalog import load_model
+from kagglebot.models.tables import kernel
 from kagglebot.models.tables.base import TableModel
 from kagglebot.options import Combine
 from kagglebot.task.table import Table
@@ -16,7 +17,6 @@ from kagglebot.task.task import Task
 from kagglebot.toml_files import read_toml, validate
 
 _FEW_CLASSES = 30
-_FEW_ROWS = 6500
 _FEW_ROWS_A_CLASS = 30
 
 
@@ -94,5 +94,5 @@ def _has(task: Task, trait: str) -> bool:
     return {
         "text": isinstance(task.features, Table) and bool(task.features.documents),
         "few classes": all(target.outputs <= _FEW_CLASSES for target in task.targets),
-        "few rows": len(task.split.folds) <= _FEW_ROWS,
+        "few rows": len(task.split.folds) <= kernel.MOST_ROWS,
     }[trait]

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from kagglebot.arrays import Array
+from kagglebot.arrays import some_of
 from kagglebot.models.base import Context, Pace
 from kagglebot.models.tables.base import TableModel
 from kagglebot.models.tables.judge import Judge, verdict_of
@@ -56,9 +56,9 @@ def _trial(
     learned, validation, test = table_rows(table, runner.task.split, fold)
     affordable = _CELLS_PER_SECOND * seconds / table.cells * table.rows / subject.targets[0].outputs ** 0.5
     part = min(1, min(max(affordable, _LEAST_ROWS), model.most_trial_rows) / len(learned))
-    some, judged = _sample(learned, part * len(learned)), _sample(validation, max(part * len(validation), _LEAST_ROWS))
+    some, judged = some_of(learned, part * len(learned)), some_of(validation, max(part * len(validation), _LEAST_ROWS))
     # Test rows only fill the trial out, so that predicting takes its true share of the time.
-    predicted = np.concatenate([judged, _sample(test, min(part * len(test), 3 * len(some)))])
+    predicted = np.concatenate([judged, some_of(test, min(part * len(test), 3 * len(some)))])
     lesson = subject.lesson(table, some, predicted, runner.task.split.blocks)
     if lesson.is_constant:
         return None
@@ -69,7 +69,3 @@ def _trial(
     fixed = pace.fixed * rows_larger ** min(model.cost_power, 1)
     projected = Pace(fixed, pace.per_unit * max(larger**model.cost_power, rows_larger / 2))
     return _Outcome(judge, projected, len(learned) / len(some), len(judged))
-
-
-def _sample(rows: Array, count: float) -> Array:
-    return rows if count >= len(rows) else np.sort(np.random.default_rng(0).choice(rows, int(count), replace=False))

@@ -15,7 +15,7 @@ from kagglebot.models.tables.judge import Judge, Verdict
 from kagglebot.models.tables.lessons import Lesson
 from kagglebot.task.table import Table
 
-_MOST_ROWS = 6500
+MOST_ROWS = 6500
 _ROWS_AT_ONCE = 4000
 _GAMMAS = (0.5, 0.15, 1.5, 0.04)
 _PENALTIES = (0.01, 0.1, 0.5, 2.5)
@@ -46,7 +46,7 @@ class Kernel(TableModel):
         return self
 
     def unsuited(self, table: Table) -> str | None:
-        return f"it takes at most {_MOST_ROWS:,} training rows" if table.train_rows > _MOST_ROWS else None
+        return f"it takes at most {MOST_ROWS:,} training rows" if table.train_rows > MOST_ROWS else None
 
     def explore(self, lesson: Lesson, context: Context, judge: Judge) -> Pace:
         began = time.perf_counter()

@@ -28,7 +28,8 @@ def make_within(table: Table, grams: Grams, seconds: float) -> bool:
         counter.transform(some)
         if 1.5 * (time.perf_counter() - began) * table.rows / len(some) > seconds:
             return False
-    return weighted_grams(table, grams) is not None
+    weighted_grams(table, grams)
+    return True
 
 
 def weighted_grams(table: Table, grams: Grams) -> Any:
