@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test install
+.PHONY: demo test install workflow
 
 demo: $(INSTALLED)
 	$(BIN)/kagglebot run practice-digits --ensemble --budget 45s
@@ -11,9 +11,13 @@ test: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2
 
 install: $(INSTALLED)
+
+# Our own copy of the workflow that `kagglebot init` writes. It installs from the checkout.
+workflow: $(INSTALLED)
+	$(BIN)/python -c 'from kagglebot.scheduling.setup import *; WORKFLOW.write_text(workflow_text("."))'
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "kagglebot needs Python 3.11 or newer: try make PYTHON=python3.11")'

@@ -42,6 +42,27 @@ class Graded:
     validation: float | None = None
 
 
+class Grader:
+    """Scores files on a competition's held-out answers, and on the same bootstrap draws of them."""
+
+    def __init__(self, competition: Path, seed: int = 0) -> None:
+        metric = json.loads((competition / "competition.json").read_text())["metric"]
+        self.task, self.answers = (
+            understand(competition / "data", None, Hints(metric=metric)),
+            competition / "answers.csv",
+        )
+        rows = len(self.task.sample.ids)
+        self.draws = np.random.default_rng(seed).integers(rows, size=(RESAMPLES, rows))
+
+    def scores(self, submission: Path) -> tuple[float, np.ndarray]:
+        pairs = beside_truth(submission.read_bytes(), self.answers, self.task)
+        score, *resampled = (
+            np.mean([self.task.metric.compare(truth[rows], answers[rows]) for truth, answers in pairs])
+            for rows in [slice(None), *self.draws]
+        )
+        return score, np.array(resampled)
+
+
 def run(contender: str, competition: Path, kept: Path, peer_python: str) -> dict:
     """Leaves the submission at `kept`, and its measurements beside it."""
     facts = json.loads((competition / "competition.json").read_text())
@@ -69,18 +90,12 @@ def measure(
 ) -> tuple[Metric, dict[str, list[Graded]]]:
     graded: dict[str, list[Graded]] = {name: [] for name in ("kagglebot", *(PRESETS if peer_python else ()))}
     for split, competition in enumerate(arena / slug for arena in arenas):
-        metric = json.loads((competition / "competition.json").read_text())["metric"]
-        task = understand(competition / "data", None, Hints(metric=metric))
-        draws = np.random.default_rng(split).integers(len(task.sample.ids), size=(RESAMPLES, len(task.sample.ids)))
+        task = (grader := Grader(competition, split)).task
         for contender, own in graded.items():
             kept = results / f"{slug}-{split}-{contender}.csv"
             measured = run(contender, competition, kept, peer_python or "")
-            pairs = beside_truth(kept.read_bytes(), competition / "answers.csv", task)
-            score, *resampled = (
-                np.mean([task.metric.compare(truth[rows], answers[rows]) for truth, answers in pairs])
-                for rows in [slice(None), *draws]
-            )
-            own.append(Graded(score, np.array(resampled), **measured))
+            score, resampled = grader.scores(kept)
+            own.append(Graded(score, resampled, **measured))
             print(slug, split, contender, f"{score:.5f}", measured, file=sys.stderr, flush=True)
         if len(task.split.folds) + len(task.sample.ids) >= SMALL_ROWS:
             break

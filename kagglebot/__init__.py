@@ -2,7 +2,7 @@
 
 import time
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # A command's budget also covers its start-up.
 IMPORTED_AT = time.monotonic()

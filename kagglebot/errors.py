@@ -17,5 +17,15 @@ class QuotaError(KagglebotError):
     """The team has no submissions left today."""
 
 
+class BusyError(KagglebotError):
+    """The host did nothing, because it has had too many requests."""
+
+    retry_after: float = 0
+
+
 class UnansweredError(KagglebotError):
     """The host gave no usable answer, so it may or may not have acted on the request."""
+
+
+class ServerError(UnansweredError):
+    """The host broke down over the request, and is no longer working on it."""

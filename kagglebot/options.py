@@ -31,12 +31,15 @@ class RunOptions:
     device: Device = Device.AUTO
     seed: int = 0
     submit: bool = True
+    if_better: bool = False
 
     def __post_init__(self) -> None:
         if self.model and (self.ensemble or self.recipe):
             raise InputError("--model trains one model and --ensemble several. Give only one of them.")
         if self.combine and not (self.ensemble or self.recipe):
             raise InputError("--combine needs several members. Add --ensemble.")
+        if self.if_better and not self.submit:
+            raise InputError("--if-better may submit, and --no-submit never does. Give only one of them.")
 
 
 def parse_duration(text: str) -> float:

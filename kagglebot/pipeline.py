@@ -1,66 +1,85 @@
 """The way through: fetch, understand, train, combine, write, submit, record."""
 
-import platform
 import shlex
-import sys
-from dataclasses import asdict, replace
-from datetime import UTC, datetime
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from kagglebot import __version__
-from kagglebot.ensemble.combiners import Evidence
-from kagglebot.ensemble.selection import combine, member_score
-from kagglebot.errors import KagglebotError, QuotaError
+from kagglebot.errors import KagglebotError
+from kagglebot.finishing import combine_and_write, record
 from kagglebot.hosts.competition import label
-from kagglebot.ledger.records import RunRecord
+from kagglebot.ledger.records import Bar, Entry, Status
 from kagglebot.models.catalog import find_model
 from kagglebot.models.devices import choose_device
 from kagglebot.options import RunOptions
 from kagglebot.progress import Note
-from kagglebot.results import MemberSummary, RunResult
-from kagglebot.submitting import Outcome, clearly_better, hash_of
+from kagglebot.results import RunResult
+from kagglebot.submitting.kept import Kept
+from kagglebot.submitting.merit import Merit
+from kagglebot.submitting.queue import Queue
 from kagglebot.task.task import Task
 from kagglebot.training.budget import Budget
-from kagglebot.training.members import shared_rows
+from kagglebot.training.members import Pool
 from kagglebot.training.planner import Planner
 from kagglebot.training.recipe_files import find_recipe
 from kagglebot.training.recipes import Recipe, lone_model, read_recipe
 from kagglebot.training.runner import Runner
+from kagglebot.training.shelf import Shelf
 from kagglebot.training.store import Store
+from kagglebot.training.trainer import Trainer
 from kagglebot.venue import Venue
-from kagglebot.workspace import make_private, write_atomically
 
-_LIBRARIES = ("numpy", "pandas", "sklearn", "torch", "lightgbm", "catboost", "xgboost")
+_SHARE_OF_TIME_TO_DEADLINE = 0.8
 
 
 def run(venue: Venue, options: RunOptions, started: float | None = None) -> RunResult:
-    budget = Budget(options.budget, started)
-    venue.ledger.history(venue.competition.key)  # what can fail should fail before the training
+    budget, key = Budget(options.budget, started), venue.competition.key
+    venue.ledger.history(key)  # what can fail should fail before the training
     recipe_file = find_recipe(options.recipe, venue.workspace) if options.recipe else None
     if options.model:
         find_model(options.model)
     choose_device(options.device, wanted=False)
     with budget.paused():
+        if sending := options.submit and _is_open(venue):
+            venue.seconds_to_deadline()
         venue.fetch()
-        sending = options.submit and venue.host.takes_submissions()
+        if sending and (most := _SHARE_OF_TIME_TO_DEADLINE * venue.seconds_to_deadline()) < budget.seconds:
+            budget.seconds = most
+            venue.report(Note(f"The budget is cut to {most:.0f} s, to submit before the deadline."))
         metric_name = venue.host.metric_name()
     task = venue.understand(metric_name)
     notable = (f"  {one.topic}: {one.conclusion} ({one.reason})" for one in task.findings if one.notable)
-    venue.report(Note("\n".join([label(venue.competition.key), *notable])))
+    venue.report(Note("\n".join([label(key), *notable])))
     recipe = _choose_recipe(venue, options, recipe_file, task)
     device = choose_device(options.device, any(entry.model.uses_accelerator for entry in recipe.entries))
 
-    runner = Runner(task, Store(venue.workspace.runs(venue.competition.key)), device)
-    planner = Planner(runner, budget, options.seed, venue.report)
-    planner.train(recipe)
-    result, content = _combine_and_write(venue, planner, recipe)
-    record = _record(venue, result, content, task, options, device)
+    runner = Runner(task, Store(venue.workspace.runs(key)), device)
+    trainer = Trainer(runner, Shelf(venue.workspace.runs(key)), budget, Pool(), venue.report)
+    planner = Planner(trainer, recipe, options.seed)
+    planner.train()
+    finished, kept = combine_and_write(venue, planner), Kept(venue.workspace.kept(key))
+    bar = (Bar.BETTER if options.if_better else Bar.NOT_WORSE) if sending else None
+    entry = record(venue, finished, planner, bar, kept)
 
     if sending:
-        return _with_outcome(result, _submit(venue, record, content, task))
-    return replace(result, reason="The folder has no solution.csv to score against." if options.submit else None)
+        result = _submit(venue, finished.result, entry, Merit(task, kept))
+    else:
+        reason = "The folder has no solution.csv to score against." if options.submit else None
+        result = replace(finished.result, reason=reason)
+    kept.tidy(venue.ledger.history(key))
+    return result
+
+
+def _is_open(venue: Venue) -> bool:
+    """Whether the host would score our file. Scores are fetched first, because they still come after it has closed."""
+    if not venue.competition.is_on_kaggle:
+        venue.fetch()
+    else:
+        venue.host.deadline()  # fails on bad credentials or a wrong slug before anything is written
+        try:
+            venue.submitter.sync()
+        except KagglebotError as error:
+            venue.report(Note(f"The ledger was not brought up to date. {error}"))
+    return venue.host.takes_submissions()
 
 
 def _choose_recipe(venue: Venue, options: RunOptions, file: Path | None, task: Task) -> Recipe:
@@ -70,106 +89,28 @@ def _choose_recipe(venue: Venue, options: RunOptions, file: Path | None, task: T
     return replace(recipe, combine=options.combine or recipe.combine)
 
 
-def _combine_and_write(venue: Venue, planner: Planner, recipe: Recipe) -> tuple[RunResult, bytes]:
-    task, members = planner.runner.task, planner.members
-    shared, test = shared_rows(members, task.split.folds), np.stack([member.test for member in members])
-    own = list(zip(task.targets, task.output_slices, strict=True))
-    evidence = [Evidence(shared.stack[:, :, outputs], target.at(shared.rows)) for target, outputs in own]
-    combination = combine(evidence, recipe.combine)
-    deciders = zip(combination.deciders, task.output_slices, strict=True)
-    content = task.submission([decider.answers(test[:, :, outputs]) for decider, outputs in deciders])
-    name = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{recipe.name}-{hash_of(content)[:8]}.csv"
-    file = make_private(venue.workspace.submissions(venue.competition.key)) / name
-    write_atomically(file, content)
-    summaries = [
-        MemberSummary(
-            name=member.name,
-            model=member.model.name,
-            validation_score=member_score(evidence, place),
-            seconds=round(member.seconds, 2),
-            device=member.device,
-            folds=member.folds,
-            weight=float(weight),
-            seed=member.seed,
-            params=member.model.model_dump(mode="json"),
-            jobs=[job.facts for job in member.results.values()],
-        )
-        for place, (member, weight) in enumerate(zip(members, combination.weights, strict=True))
-    ]
-    result = RunResult(
-        competition=venue.competition.key,
-        practice=venue.competition.is_practice,
-        recipe=recipe.name,
-        metric=task.metric.name,
-        validation_score=combination.score,
-        validation_noise=combination.noise,
-        validation_rows=len(shared.rows),
-        validation_folds=shared.folds,
-        combiner=combination.name,
-        combiners=combination.candidates,
-        members=summaries,
-        left_out=planner.left_out,
-        seconds=round(planner.budget.spent, 2),
-        submission=str(file),
-    )
-    return result, content
-
-
-def _record(venue: Venue, result: RunResult, content: bytes, task: Task, options: RunOptions, device: str) -> RunRecord:
-    facts = asdict(result)
-    details = {
-        name: facts[name] for name in ("members", "left_out", "combiners", "validation_rows", "validation_folds")
-    }
-    versions = {name: str(sys.modules[name].__version__) for name in _LIBRARIES if name in sys.modules}
-    record = RunRecord(
-        competition=result.competition,
-        recipe=result.recipe,
-        seed=options.seed,
-        data_hash=task.data_hash,
-        device=device,
-        metric=result.metric,
-        combiner=result.combiner,
-        validation_score=result.validation_score,
-        validation_noise=result.validation_noise,
-        seconds=result.seconds,
-        file=venue.workspace.shorten(Path(result.submission)),
-        file_hash=hash_of(content),
-        details={
-            **details,
-            "budget": options.budget,
-            "versions": {"kagglebot": __version__, "python": platform.python_version(), **versions},
-        },
-    )
-    venue.ledger.add_run(record)
-    return record
-
-
-def _submit(venue: Venue, record: RunRecord, content: bytes, task: Task) -> Outcome:
-    command = shlex.join(["kagglebot", "submit", record.file, "-c", venue.address, *venue.grading_options])
-    if better := clearly_better(venue.ledger.history(record.competition), record, task.metric.greater_is_better):
-        reason = f"It validates clearly worse than an accepted file, which had {better.validation_score:.5f}."
-        return Outcome(False, reason=f"{reason}\nTo send it all the same: {command}")
-    summary = f"kagglebot {record.recipe}, {record.combiner}, validation {record.validation_score:.5f}"
+def _submit(venue: Venue, result: RunResult, run: Entry, merit: Merit) -> RunResult:
+    command = shlex.join(["kagglebot", "submit", run.file, "-c", venue.address, *venue.grading_options])
     try:
-        outcome = venue.submitter.submit(venue.workspace.root / record.file, content, summary)
-    except QuotaError as error:
-        return Outcome(False, reason=f"{error}\nTo send it then: {command}")
+        outcome = Queue(venue.submitter, merit).send_best(run)
     except KagglebotError as error:
-        raise KagglebotError(f"{error}\nThe run is recorded. To send its file: {command}") from None
-    if outcome.submitted:
-        return outcome
-    return replace(outcome, reason=f"{outcome.reason}\nTo send it all the same: {command} --again")
-
-
-def _with_outcome(result: RunResult, outcome: Outcome) -> RunResult:
-    result = replace(result, submitted=outcome.submitted, reason=outcome.reason)
-    if entry := outcome.entry:
-        return replace(
-            result,
-            status=entry.status,
-            error=entry.error,
-            public_score=entry.public_score,
-            rank=entry.rank,
-            teams=entry.teams,
-        )
-    return result
+        raise KagglebotError(
+            f"{error}\nThe run is recorded, and the next one tries again. By hand: {command}"
+        ) from None
+    entry, again = outcome.entry, " --again" * bool(outcome.entry and outcome.entry.tag == run.tag)
+    reason = outcome.reason and f"{outcome.reason}\nTo send it all the same: {command}{again}"
+    if entry is None:
+        waits = any(one.run_id == run.run_id and one.waiting for one in venue.ledger.history(run.competition))
+        return replace(result, reason=reason, status=Status.WAITING if waits else Status.NOT_SUBMITTED)
+    return replace(
+        result,
+        submitted=outcome.submitted,
+        sent=str(venue.workspace.root / entry.file) if outcome.submitted else None,
+        reason=reason,
+        status=entry.status,
+        error=entry.error,
+        public_score=entry.public_score,
+        rank=entry.rank,
+        teams=entry.teams,
+        percentile=entry.percentile,
+    )

@@ -16,6 +16,10 @@ class MemberSummary:
     seed: int
     params: dict[str, Any]
     jobs: list[dict[str, Any]]
+    reused: bool
+    """Whether an earlier run trained it."""
+    searched: bool
+    """Whether it is there beside the recipe's own members."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,8 @@ class RunResult:
     validation_noise: float
     validation_rows: int
     validation_folds: list[int]
+    audit_rows: int
+    """How many of those rows judged the search's gain; 0 if there was no search."""
     combiner: str
     combiners: dict[str, float]
     members: list[MemberSummary]
@@ -35,10 +41,13 @@ class RunResult:
     seconds: float
     submission: str
     submitted: bool = False
+    sent: str | None = None
+    """The file that was submitted: `submission`, or a better one that was waiting."""
     reason: str | None = None
-    """Why it was not submitted."""
+    """Why `submission` was not submitted."""
     status: str = "not submitted"
     error: str | None = None
     public_score: float | None = None
     rank: int | None = None
     teams: int | None = None
+    percentile: float | None = None

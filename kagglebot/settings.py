@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat, PositiveFloat
+from pydantic import BaseModel, ConfigDict, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
 from kagglebot.task.findings import Hints
 from kagglebot.toml_files import read_toml, validate
@@ -15,7 +15,11 @@ class Settings(BaseModel):
 
     competition: str | None = None
     request_timeout: PositiveFloat = 60
+    retry_pause: NonNegativeFloat = 1
     score_timeout: NonNegativeFloat = 600
+    list_lag: NonNegativeFloat = 600
+    reserve: NonNegativeInt = 0
+    late: bool = False
     metric: str | None = None
     target: str | tuple[str, ...] = ()
     positive: str | bool | int | None = None

@@ -1,12 +1,14 @@
 """One competition as seen from one workspace: what every command starts from."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kagglebot.errors import InputError
+from kagglebot.errors import InputError, KagglebotError
 from kagglebot.hosts.base import Host
 from kagglebot.hosts.competition import Competition, resolve
 from kagglebot.hosts.local import LocalHost
@@ -14,7 +16,7 @@ from kagglebot.hosts.practice import PracticeHost
 from kagglebot.ledger.ledger import Ledger
 from kagglebot.progress import Report, ignore
 from kagglebot.settings import Settings, load_settings
-from kagglebot.submitting import Outcome, Submitter
+from kagglebot.submitting.submitter import Outcome, Submitter
 from kagglebot.task.findings import Hints
 from kagglebot.workspace import Workspace
 
@@ -57,8 +59,10 @@ class Venue:
         if self.competition.is_practice:
             return PracticeHost(data, lambda: self.understand(None))
         from kagglebot.hosts.kaggle import KaggleHost
+        from kagglebot.hosts.kaggle_client import KaggleClient
 
-        return KaggleHost(self.competition.key, data, self.settings.request_timeout)
+        slug, settings = self.competition.key, self.settings
+        return KaggleHost(slug, data, KaggleClient(slug, settings.request_timeout, settings.retry_pause))
 
     @property
     def ledger(self) -> Ledger:
@@ -66,7 +70,9 @@ class Venue:
 
     @property
     def submitter(self) -> Submitter:
-        return Submitter(self.competition.key, self.host, self.workspace, self.settings.score_timeout, self.report)
+        unlimited = {} if self.competition.is_on_kaggle else {"list_lag": 0, "reserve": 0}
+        settings = self.settings.model_copy(update=unlimited)
+        return Submitter(self.competition.key, self.host, self.workspace, settings, self.report)
 
     @property
     def address(self) -> str:
@@ -86,6 +92,18 @@ class Venue:
         if metric_name not in self._tasks:
             self._tasks[metric_name] = understand(self.fetch(), metric_name, self.hints)
         return self._tasks[metric_name]
+
+    def seconds_to_deadline(self) -> float:
+        """Raises once it has passed, unless the user wants late submissions."""
+        deadline = self.host.deadline()
+        if deadline is None or self.settings.late:
+            return math.inf
+        if deadline <= datetime.now(UTC):
+            raise KagglebotError(
+                f"The deadline of {self.address} passed on {deadline:%Y-%m-%d}. To make late submissions, which do not "
+                "rank, set `late = true` in kagglebot.toml. Use --no-submit to train anyway."
+            )
+        return (deadline - datetime.now(UTC)).total_seconds()
 
     def fetch(self) -> Path:
         return self.host.fetch(self.report)

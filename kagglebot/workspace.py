@@ -31,6 +31,9 @@ class Workspace:
     def submissions(self, competition: str) -> Path:
         return self.root / "submissions" / competition
 
+    def kept(self, competition: str) -> Path:
+        return self.submissions(competition) / "kept"
+
     def shorten(self, path: Path) -> str:
         """A path that still holds after the workspace is moved, if it lies inside it."""
         path, root = path.resolve(), self.root.resolve()
@@ -41,7 +44,7 @@ def make_private(folder: Path) -> Path:
     """Create a folder that git ignores: Kaggle's rules forbid republishing competition data."""
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / ".gitignore").exists():
-        (folder / ".gitignore").write_text("*\n", encoding="utf-8")
+        write_atomically(folder / ".gitignore", b"*\n")  # an empty one, left by a full disk, would hide nothing
     return folder
 
 

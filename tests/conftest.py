@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 
 import kagglebot
 from kagglebot.cli.app import main
-from tests import samples, stand_in
+from tests import samples, stand_in, table_samples
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -60,8 +60,33 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def competition(server, folder, monkeypatch):
-    """The same files served as digit-recognizer, to a user who has a token."""
+def configure(workspace):
+    """Writes kagglebot.toml, with pauses that a test can afford."""
+
+    def write(**keys):
+        keys = {"retry_pause": 0.002, "list_lag": 0.3, **keys}
+        (workspace / "kagglebot.toml").write_text("".join(f"{key} = {json.dumps(keys[key])}\n" for key in keys))
+
+    return write
+
+
+@pytest.fixture
+def toy(server, tmp_path, monkeypatch, configure, workspace):
+    """A small table served as `toy`, with the recipes weak.toml, middling.toml and good.toml."""
+    table, signal = table_samples.rows(900)
+    files = samples.write(tmp_path / "toy", table_samples.files(table, table_samples.classes(signal, [0, 1, 2])))
+    for name, penalty in {"weak": 3000, "good": 1, "middling": 10}.items():
+        (workspace / f"{name}.toml").write_text(table_samples.LINEAR_RECIPE.format(penalty))
+    configure()
+    monkeypatch.setenv("KAGGLE_API_TOKEN", stand_in.TOKEN)
+    server.competitions["toy"] = stand_in.Competition.from_folder(files, files / "solution.csv")
+    return server.competitions["toy"]
+
+
+@pytest.fixture
+def competition(server, folder, monkeypatch, configure):
+    """The digits served as digit-recognizer, to a user who has a token."""
+    configure()
     monkeypatch.setenv("KAGGLE_API_TOKEN", stand_in.TOKEN)
     server.competitions["digit-recognizer"] = stand_in.Competition.from_folder(folder, folder / "solution.csv")
     return server.competitions["digit-recognizer"]

@@ -11,12 +11,14 @@ import json
 import re
 import shlex
 import sys
+import time
 import zipfile
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 from urllib.parse import urlsplit
 
 USERNAME, KEY, TOKEN, REFRESH_TOKEN = "made-up-user", "made-up-key-4f2a", "KGAT_made_up_token", "made-up-refresh"
@@ -24,8 +26,17 @@ RIVALS = (0.9999, 0.99, 0.9, 0.5)
 
 
 class RefusalError(Exception):
-    def __init__(self, status, message):
-        self.status, self.message = status, message
+    def __init__(self, status, message, headers=None):
+        self.status, self.message, self.headers = status, message, headers or {}
+
+
+_AFTERWARDS = {
+    "lose reply": "drop",
+    "then stall": "stall",
+    "then html": "html",
+    "then 500": RefusalError(500, "Internal"),
+    "then 502": RefusalError(502, "Bad gateway"),
+}
 
 
 @dataclass
@@ -36,7 +47,12 @@ class Competition:
     daily_limit: int = 5
     rules_accepted: bool = True
     notebooks_only: bool = False
+    disabled: bool = False
+    deadline: str = "2100-01-01T00:00:00Z"
+    list_lag: float = 0
+    """Seconds for which a new submission is missing from the list. It is pending, and counted, meanwhile."""
     submissions: list[dict] = field(default_factory=list)
+    before_today: int = 0
 
     @classmethod
     def from_folder(cls, folder, answers):
@@ -52,6 +68,21 @@ class Competition:
             return {"status": "ERROR", "errorDescription": f"Submission must have {len(expected)} rows"}
         right = sum(given[one] == label for one, label in expected.items())
         return {"status": "COMPLETE", "publicScore": f"{right / len(expected):.5f}", "privateScore": ""}
+
+    def accept(self, ref, content, description="", name="submission.csv", author=USERNAME):
+        date = datetime.now(UTC).isoformat().replace("+00:00", "Z")
+        facts = {"ref": ref, "date": date, "description": description, "fileName": name, "submittedBy": author}
+        hidden = {"listedAt": time.monotonic() + self.list_lag, "content": content.decode()}
+        self.submissions.append({**facts, **hidden, "totalBytes": len(content), **self.grade(content)})
+
+    def next_day(self):
+        self.before_today = len(self.submissions)
+
+    def listed(self):
+        return [one for one in self.submissions if one["listedAt"] <= time.monotonic()]
+
+    def counted(self, first=0):
+        return sum(one["status"] != "ERROR" or one["listedAt"] > time.monotonic() for one in self.submissions[first:])
 
     def rank(self):
         scores = [float(one["publicScore"]) for one in self.submissions if one["status"] == "COMPLETE"]
@@ -73,7 +104,9 @@ def rows_of(content):
 class StandIn(ThreadingHTTPServer):
     """`faults[name]` queues what goes wrong with the next calls of a method, or of "PUT" or "GET".
 
-    A fault is a RefusalError, "stall", "lose reply", "html", "pending" (GetSubmission) or "cut" (GET).
+    Before the call takes effect: a RefusalError, "drop", "stall" or "html".
+    After it: "lose reply", "then stall", "then 500", "then 502", "then html", or a function to call instead.
+    For one method: "pending" (GetSubmission), "scoring error" (CreateSubmission) and "cut" (GET).
     """
 
     def __init__(self):
@@ -82,6 +115,8 @@ class StandIn(ThreadingHTTPServer):
         self.faults = defaultdict(deque)
         self.calls = []
         self.uploads = {}
+        self.file_names = {}
+        self.acting = Lock()
         self.closing = Event()
 
     def __enter__(self):
@@ -92,6 +127,10 @@ class StandIn(ThreadingHTTPServer):
         self.closing.set()
         self.shutdown()
         self.server_close()
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):  # a client that was killed, or gave up
+            super().handle_error(request, client_address)
 
     @property
     def environment(self):
@@ -110,6 +149,9 @@ class StandIn(ThreadingHTTPServer):
             raise RefusalError(403, "You must accept the rules for this competition to perform this action.")
         return competition
 
+    def next_ref(self):
+        return 1001 + sum(len(one.submissions) for one in self.competitions.values())
+
     def IntrospectToken(self, request):
         return {"active": request["token"] == TOKEN, "username": USERNAME}
 
@@ -126,39 +168,50 @@ class StandIn(ThreadingHTTPServer):
             "maxDailySubmissions": competition.daily_limit,
             "isKernelsSubmissionsOnly": competition.notebooks_only,
             "userHasEntered": competition.rules_accepted,
+            "submissionsDisabled": competition.disabled,
+            "deadline": competition.deadline,
             "teamCount": len(RIVALS) + 1,
             "userRank": competition.rank(),
         }
 
+    def GetSubmissionLimits(self, request):
+        competition = self.competition(request)
+        if not competition.submissions:
+            return {}  # as before the user has a team
+        today = competition.counted(competition.before_today)
+        left = max(competition.daily_limit - today, 0)
+        return {"numToday": today, "numTotal": competition.counted(), "numAllowedNow": left}
+
     def StartSubmissionUpload(self, request):
         self.competition(request)
         token = f"blob-{len(self.uploads)}"
-        self.uploads[token] = None
+        self.uploads[token], self.file_names[token] = None, request["fileName"]
         return {"token": token, "createUrl": f"http://localhost/uploads/{token}"}
 
     def CreateSubmission(self, request):
         competition = self.competition(request)
-        if sum(one["status"] != "ERROR" for one in competition.submissions) >= competition.daily_limit:
+        if competition.counted(competition.before_today) >= competition.daily_limit:
             raise RefusalError(
                 400,
                 f"Submission not allowed: Your team has used its daily Submission allowance "
                 f"({competition.daily_limit}) today, please try again tomorrow UTC (13 hours from now).",
             )
-        content = self.uploads[request["blobFileTokens"]]
-        ref = 1001 + sum(len(one.submissions) for one in self.competitions.values())
-        facts = {"ref": ref, "date": "2027-01-01T12:00:00Z", "description": request["submissionDescription"]}
-        competition.submissions.append({**facts, "totalBytes": len(content), **competition.grade(content)})
+        token, ref = request["blobFileTokens"], self.next_ref()
+        competition.accept(ref, self.uploads[token], request["submissionDescription"], self.file_names[token])
+        if request.get("fault") == "scoring error":
+            failure = {"status": "ERROR", "errorDescription": "Evaluation metric raised an unexpected error"}
+            competition.submissions[-1] |= {**failure, "publicScore": ""}
         return {"message": "Successfully submitted", "ref": ref}
 
     def GetSubmission(self, request):
         for competition in self.competitions.values():
             for submission in competition.submissions:
                 if submission["ref"] == request["ref"]:
-                    return submission
+                    return submission if submission in competition.listed() else {"ref": request["ref"]}
         raise RefusalError(404, "NotFound")
 
     def ListSubmissions(self, request):
-        newest_first = self.competition(request).submissions[::-1]
+        newest_first = self.competition(request).listed()[::-1]
         first = int(request.get("pageToken") or 0)
         more = first + 20 < len(newest_first)
         return {"submissions": newest_first[first : first + 20], "nextPageToken": str(first + 20) if more else ""}
@@ -183,19 +236,25 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _serve(self, name, action):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if len(body) < int(self.headers.get("Content-Length", 0)):
+            return
         self.server.calls.append((name, self.headers))
         self.fault = self.server.faults[name].popleft() if self.server.faults[name] else None
         try:
-            if isinstance(self.fault, RefusalError):
-                raise self.fault
-            if self.fault == "stall":
-                self.server.closing.wait()
-            elif self.fault == "html":
-                self._reply(200, b"<html>Down for maintenance</html>", {"Content-Type": "text/html"})
-            else:
+            if not self._fail(self.fault):
                 action(body)
         except RefusalError as refusal:
-            self._json({"error": {"code": refusal.status, "message": refusal.message}}, refusal.status)
+            self._json({"error": {"code": refusal.status, "message": refusal.message}}, refusal.status, refusal.headers)
+
+    def _fail(self, fault):
+        """Whether the fault has taken the reply's place."""
+        if isinstance(fault, RefusalError):
+            raise fault
+        if fault == "stall":
+            self.server.closing.wait()
+        elif fault == "html":
+            self._reply(200, b"<html>Down for maintenance</html>", {"Content-Type": "text/html"})
+        return fault in ("stall", "html", "drop")
 
     def _call(self, body):
         method, request = self._last_segment, json.loads(body)
@@ -208,8 +267,11 @@ class _Handler(BaseHTTPRequestHandler):
         elif self.fault == "pending":
             self._json({"ref": request["ref"], "status": "PENDING"})
         else:
-            answer = getattr(self.server, method)(request)
-            if self.fault != "lose reply":
+            with self.server.acting:
+                answer = getattr(self.server, method)({**request, "fault": self.fault})
+            if callable(self.fault):
+                self.fault()
+            elif not self._fail(_AFTERWARDS.get(self.fault)):
                 self._json(answer)
 
     def _store(self, body):
@@ -226,8 +288,8 @@ class _Handler(BaseHTTPRequestHandler):
         sent = rest[: len(rest) * 2 // 3] if self.fault == "cut" else rest
         self._reply(206 if first else 200, sent, {**headers, "Content-Length": len(rest)})
 
-    def _json(self, value, status=200):
-        self._reply(status, json.dumps(value).encode(), {"Content-Type": "application/json"})
+    def _json(self, value, status=200, headers=None):
+        self._reply(status, json.dumps(value).encode(), {"Content-Type": "application/json", **(headers or {})})
 
     def _reply(self, status, body, headers=None):
         self.send_response(status)

@@ -17,6 +17,12 @@ model = "linear"
 params = { steps = 30 }
 """
 
+LINEAR_RECIPE = """
+[[members]]
+model = "linear"
+params = {{ steps = 20, penalty = {} }}
+"""
+
 
 def rows(count=450, seed=0):
     """Features, and a signal that they determine."""

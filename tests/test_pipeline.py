@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -53,20 +54,13 @@ def test_a_clearly_worse_run_is_kept_back(competition, quick_recipe, cli, worksp
     assert cli("ledger", "--json").json[-1]["recipe"] == "weak"
 
 
-def test_no_quota_is_no_failure_and_the_run_is_kept(competition, quick_recipe, cli):
-    competition.daily_limit = 0
-    result = cli("run", *quick_recipe, "--json").json
-    assert not result["submitted"]
-    assert "kagglebot submit submissions/digit-recognizer/" in result["reason"]
-    assert cli("ledger", "--json").json[0]["validation_score"] == result["validation_score"]
-
-
 def test_a_failed_upload_fails_the_run_but_keeps_its_file(competition, server, quick_recipe, cli):
-    server.faults["PUT"].append(RefusalError(500, "Internal"))
+    server.faults["PUT"].append(RefusalError(403, "Forbidden"))
     assert cli("run", *quick_recipe).status == 1
     (entry,) = cli("ledger", "--json").json
     assert entry["status"] == "failed"
     assert Path(entry["file"]).exists()
+    assert cli("run", *quick_recipe, "--json").json["submitted"]
 
 
 def test_no_submit_needs_no_network_once_fetched(competition, server, quick_recipe, cli):
@@ -78,14 +72,36 @@ def test_no_submit_needs_no_network_once_fetched(competition, server, quick_reci
 
 
 @pytest.mark.parametrize(
-    ("setting", "value", "words"), [("metric", "Dice", "'Dice'"), ("notebooks_only", True, "only from notebooks")]
+    ("setting", "value", "status", "words"),
+    [
+        ("metric", "Dice", 2, "'Dice'"),
+        ("notebooks_only", True, 2, "only from notebooks"),
+        ("disabled", True, 1, "disabled submissions"),
+        ("rules_accepted", False, 1, "digit-recognizer/rules"),
+        ("deadline", "2020-02-03T23:59:00Z", 1, "passed on 2020-02-03"),
+    ],
 )
-def test_a_competition_we_cannot_enter_stops_before_training(setting, value, words, competition, cli, workspace):
+def test_a_competition_we_cannot_enter_stops_before_training(
+    setting, value, status, words, competition, cli, workspace
+):
     setattr(competition, setting, value)
+    if setting == "rules_accepted":  # or the download would find it out
+        samples.write(workspace / "data" / "digit-recognizer", samples.tables(*samples.digits(460)))
     ran = cli("run", "--ensemble")
-    assert ran.status == 2
+    assert ran.status == status
     assert words in ran.err
     assert not (workspace / "runs").exists()
+
+
+def test_late_submissions_are_made_when_asked_for(toy, cli, configure):
+    toy.deadline = "2020-02-03T23:59:00Z"
+    configure(late=True)
+    assert cli("run", "toy", "--recipe", "good.toml", "--json").json["submitted"]
+
+
+def test_the_budget_ends_before_a_near_deadline(toy, cli):
+    toy.deadline = f"{datetime.now(UTC) + timedelta(minutes=10):%Y-%m-%dT%H:%M:%SZ}"
+    assert "The budget is cut to 4" in cli("run", "toy", "--recipe", "good.toml", "--budget", "2h").err
 
 
 def test_classic_submits_the_majority_vote_of_its_three(cli, tmp_path, workspace):

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from kagglebot.training.search import Search
 from tests import samples, stand_in, table_samples
 from tests.table_samples import classes, files, rows
 
@@ -170,3 +171,21 @@ def test_a_model_that_does_not_suit_is_bad_usage(model, words, cli, tmp_path):
     ran = cli("run", samples.write(tmp_path / "data", files(TABLE, WORDS)), "--model", model)
     assert ran.status == 2
     assert words in ran.err
+
+
+def test_a_growing_recipe_builds_on_its_last_run(cli, tmp_path, workspace, monkeypatch):
+    monkeypatch.setattr(
+        Search, "_affordable", lambda search, members: members * (len(search.trainer.pool.found) < most)
+    )
+    (workspace / "growing.toml").write_text("grow = true\n" + table_samples.QUICK_RECIPE)
+    command = ["run", samples.write(tmp_path / "data", files(TABLE, SIGNAL)), "--recipe", "growing.toml"]
+    most = 2
+    assert "Members from the search: 2. Their gain is judged on 150 audit rows" in cli(*command).out
+    most = 4
+    result = cli(*command, "--json").json
+    assert [(one["searched"], one["reused"]) for one in result["members"]] == [
+        *[(False, True)] * 2,
+        *[(True, True)] * 2,
+        *[(True, False)] * 2,
+    ]
+    assert result["validation_score"] == pytest.approx(result["public_score"], abs=0.05)

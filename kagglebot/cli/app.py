@@ -10,7 +10,8 @@ import typer
 
 import kagglebot
 from kagglebot.cli import output
-from kagglebot.errors import KagglebotError
+from kagglebot.errors import InputError, KagglebotError
+from kagglebot.ledger.records import Entry
 from kagglebot.options import Combine, Device, RunOptions, parse_duration
 from kagglebot.workspace import Workspace
 
@@ -77,10 +78,12 @@ def run(
     device: Annotated[Device, typer.Option(help="auto takes CUDA, then MPS, then the CPU.")] = Device.AUTO,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seeds the models, never the folds.")] = 0,
     no_submit: Annotated[bool, typer.Option("--no-submit", help="Write and record the file, but keep it.")] = False,
+    if_better: Annotated[bool, typer.Option("--if-better", help="Submit only on a clear gain in validation.")] = False,
     as_json: Json = False,
 ) -> None:
     """Fetch if needed, train, submit and record."""
-    options = RunOptions(ensemble, recipe, model, combine, parse_duration(budget), device, seed, not no_submit)
+    seconds = parse_duration(budget)
+    options = RunOptions(ensemble, recipe, model, combine, seconds, device, seed, not no_submit, if_better)
     from kagglebot import pipeline
     from kagglebot.cli.progress import progress_display
     from kagglebot.venue import Venue
@@ -126,12 +129,15 @@ def submit(
 def ledger(
     competition: Competition = None,
     everything: Annotated[bool, typer.Option("--all", help="Show every competition.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print it as CSV, for a spreadsheet.")] = False,
     as_json: Json = False,
 ) -> None:
     """Show the history: validation score, leaderboard score and rank."""
     from kagglebot.hosts.competition import resolve
     from kagglebot.ledger.ledger import Ledger
 
+    if as_csv and as_json:
+        raise InputError("Give only one of --csv and --json.")
     workspace = Workspace(Path.cwd())
     if competition is None and workspace.settings.exists():
         from kagglebot.settings import load_settings
@@ -141,10 +147,53 @@ def ledger(
     entries = [] if everything else book.history(resolve(competition, workspace).key)
     if everything or (competition is None and not entries):  # such as after a first practice run
         entries = book.history()
-    if as_json:
-        output.print_json([output.entry_json(entry, workspace) for entry in entries])
+    if as_csv:
+        output.print_csv(entries)
     else:
-        output.print_history(entries)
+        _print_entries(entries, workspace, as_json)
+
+
+@app.command()
+def sync(competition: Competition = None, as_json: Json = False) -> None:
+    """Bring the ledger up to date from Kaggle: all of the team's submissions, their scores, and its rank."""
+    from kagglebot.venue import Venue
+
+    venue = Venue.open(Path.cwd(), competition)
+    venue.submitter.sync()
+    _print_entries(venue.submitter.history(), venue.workspace, as_json)
+
+
+@app.command()
+def doctor(competition: Competition = None, as_json: Json = False) -> None:
+    """Check credentials, rules, quota, disk, ledger and device, and say how to mend each."""
+    from kagglebot.doctor import examine
+    from kagglebot.venue import Venue
+
+    checks = examine(Venue.open(Path.cwd(), competition))
+    if as_json:
+        output.print_json([asdict(check) for check in checks])
+    else:
+        output.print_checks(checks)
+    if any(check.state == "failed" for check in checks):
+        raise typer.Exit(1)
+
+
+@app.command()
+def init(
+    competition: Competition = None,
+    source: Annotated[
+        str | None, typer.Option(help="git+https://HOST/PATH@COMMIT to install from. Default: this copy's.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Write kagglebot.toml and a scheduled GitHub Actions workflow, overwriting nothing."""
+    from kagglebot.scheduling.setup import set_up
+
+    done = set_up(Workspace(Path.cwd()), competition, source)
+    if as_json:
+        output.print_json(asdict(done))
+    else:
+        output.print_set_up(done)
 
 
 @app.command()
@@ -165,6 +214,13 @@ def models(as_json: Json = False) -> None:
         )
     else:
         output.print_listing(listing)
+
+
+def _print_entries(entries: list[Entry], workspace: Workspace, as_json: bool) -> None:
+    if as_json:
+        output.print_json([output.entry_json(entry, workspace) for entry in entries])
+    else:
+        output.print_history(entries)
 
 
 def _fail_if_unscored(status: str, error: str | None) -> None:

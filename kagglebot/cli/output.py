@@ -1,10 +1,11 @@
 """Results, as tables or JSON, on standard output."""
 
+import csv
+import io
 import json
 import re
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,9 +17,15 @@ from kagglebot.task.findings import Finding
 from kagglebot.workspace import Workspace
 
 if TYPE_CHECKING:
+    from kagglebot.doctor import Check
+    from kagglebot.scheduling.setup import SetUp
     from kagglebot.task.task import Task
 
 _COMBINER_NAMES = {"single": "best single", "majority": "majority vote", "weighted": "weighted vote"}
+_CSV_COLUMNS = [
+    *("competition", "time", "file", "status", "recipe", "combiner", "metric", "validation_score", "validation_noise"),
+    *("public_score", "private_score", "rank", "teams", "percentile", "ref", "submitted_by", "description", "error"),
+]
 
 
 def printable(text: str) -> str:
@@ -35,7 +42,20 @@ def print_error(message: str) -> None:
 
 
 def entry_json(entry: Entry, workspace: Workspace) -> dict[str, Any]:
-    return {**asdict(entry), "file": str(workspace.root / entry.file), "practice": entry.competition == PRACTICE}
+    file = str(workspace.root / entry.file) if entry.file_hash else entry.file  # only its name is known, from Kaggle
+    return {**vars(entry), "file": file, "practice": entry.competition == PRACTICE}
+
+
+def print_csv(entries: Sequence[Entry]) -> None:
+    def cell(value: object) -> object:
+        """A spreadsheet would run text that looks like a formula."""
+        return re.sub(r"^(?=\s*[=+@-]|\t)", "'", printable(value)) if isinstance(value, str) else value
+
+    table = io.StringIO()
+    csv.writer(table).writerows(
+        [_CSV_COLUMNS, *([cell(getattr(one, name)) for name in _CSV_COLUMNS] for one in entries)]
+    )
+    sys.stdout.buffer.write(table.getvalue().encode())
 
 
 def task_json(competition: str, task: "Task") -> dict[str, Any]:
@@ -71,6 +91,7 @@ def print_run(result: RunResult) -> None:
             _time(one.seconds),
         ]
         for one in result.members
+        if one.weight or not one.searched
     ]
     members += [[name, "", "", "left out", "", ""] for name in result.left_out]
     combiners = [
@@ -86,6 +107,11 @@ def print_run(result: RunResult) -> None:
         f"Validation {result.metric}: {_score(result.validation_score)} ± {_score(result.validation_noise)}, "
         f"cross-fitted on {result.validation_rows:,} rows. The run took {_time(result.seconds)}."
     )
+    if result.audit_rows:
+        _say(
+            f"Members from the search: {sum(one.searched for one in result.members)}. "
+            f"Their gain is judged on {result.audit_rows:,} audit rows that it never saw."
+        )
     _say(f"File: {result.submission}")
     print_verdict(result, result.reason)
 
@@ -93,8 +119,10 @@ def print_run(result: RunResult) -> None:
 def print_verdict(sent: RunResult | Entry, reason: str | None) -> None:
     if reason or sent.status == Status.NOT_SUBMITTED:
         _say(f"Not submitted. {reason or ''}".strip())
+    if reason and isinstance(sent, RunResult) and sent.sent:
+        _say(f"Submitted in its place: {sent.sent}")
     if sent.status == Status.PENDING:
-        _say("Kaggle has not scored it yet. The next submission records the score.")
+        _say("Kaggle has not scored it yet. `kagglebot sync`, or the next run, records the score.")
     elif sent.status == Status.COMPLETE:
         kind = "Practice" if sent.competition == PRACTICE else "Local" if "@" in sent.competition else "Public"
         rank = f" The team's rank is {_rank(sent)}." if sent.rank else ""
@@ -106,6 +134,7 @@ def print_history(entries: Sequence[Entry]) -> None:
         _say("Nothing is recorded yet. Try: kagglebot run practice-digits --ensemble --budget 45s")
     for competition, group in groupby(sorted(entries, key=lambda one: one.competition), lambda one: one.competition):
         history = list(group)
+        private = ["private"] * any(entry.private_score is not None for entry in history)
         rows = [
             [
                 entry.time[:16].replace("T", " "),
@@ -113,13 +142,30 @@ def print_history(entries: Sequence[Entry]) -> None:
                 entry.status,
                 _score(entry.validation_score),
                 _score(entry.public_score),
+                *([_score(entry.private_score)] if private else []),
                 _rank(entry),
             ]
             for entry in history
         ]
-        _table(label(competition), ["time (UTC)", "from", "status", "validation", "score", "rank"], [rows])
+        _table(label(competition), ["time (UTC)", "from", "status", "validation", "score", *private, "rank"], [rows])
+        if ranked := [entry for entry in history if entry.percentile is not None]:
+            _say(f"The team's latest rank is {_rank(ranked[-1])}: percentile {ranked[-1].percentile:g}.")
         if history[-1].error:
             _say(f"The last submission: {history[-1].error}")
+
+
+def print_checks(checks: Sequence["Check"]) -> None:
+    for check in checks:
+        _say(f"{check.state:<8}{check.name:<12}" + check.detail.replace("\n", "\n" + " " * 20))
+
+
+def print_set_up(done: "SetUp") -> None:
+    for file in done.written:
+        _say(f"Wrote {file}")
+    for file in done.kept:
+        _say(f"{file} exists, and was left as it is.")
+    for number, step in enumerate(done.next_steps, 1):
+        _say(f"{number}. {step}")
 
 
 def print_listing(listing: Mapping[str, Mapping[str, str]]) -> None:

@@ -1,17 +1,17 @@
 """Choosing a combiner, and scoring it on rows that had no say in the choice, its weights or its thresholds."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kagglebot.arrays import Array, some_of
-from kagglebot.ensemble.combiners import COMBINERS, Evidence, Rule
+from kagglebot.ensemble.combiners import COMBINERS, Evidence, Rule, blend
+from kagglebot.ensemble.held_out import HeldOut
 from kagglebot.task.target import Adjustment, Target
 
 _PARTS = 4
-_RESAMPLES = 30
-_ROWS_RESAMPLED = 4000
 _ROWS_FITTED = 30_000
 _CELLS_FITTED = 500_000
 """A few weights and a threshold gain nothing from more rows than these."""
@@ -38,6 +38,9 @@ class Combination:
     """The standard error of `score`."""
     candidates: dict[str, float]
     """Every combiner's cross-fitted score."""
+    held_out: HeldOut
+    trusted: Array
+    """The rows on which `held_out` is not flattered."""
 
     @property
     def weights(self) -> Array:
@@ -45,47 +48,44 @@ class Combination:
 
 
 @dataclass(frozen=True)
-class _HeldOut:
-    """For each target, every row's prediction and answer by a decider that was fitted without it."""
+class Audit:
+    """For members that a search chose: the rows that it never saw, and the members that it had no say in."""
 
-    targets: list[Target]
-    predictions: list[Array]
-    answers: list[Array]
-
-    def gain(self, rows: Array) -> float:
-        return float(
-            np.mean([one.at(rows).gain(own[rows]) for one, own in zip(self.targets, self.answers, strict=True)])
-        )
-
-    def loss(self, rows: Array) -> float:
-        return sum(one.at(rows).loss(own[rows]) for one, own in zip(self.targets, self.predictions, strict=True))
-
-    def resampled(self, rows: Array) -> Array:
-        """Gains whose spread is the standard error of the gain on `rows`. The draws are the same at every call."""
-        count = min(len(rows), _ROWS_RESAMPLED)
-        draws = np.random.default_rng(0).choice(rows, (_RESAMPLES, count))
-        return np.array([self.gain(draw) for draw in draws]) * (count / len(rows)) ** 0.5
+    rows: Array
+    planned: slice
 
 
-def combine(evidence: Sequence[Evidence], name: str) -> Combination:
+def combine(evidence: Sequence[Evidence], name: str, audit: Audit | None = None) -> Combination:
     """Fit the named combiner, or with "auto" the best one. There is evidence for each target, on the same rows."""
-    rows, sign = np.arange(len(evidence[0].target.truth)), evidence[0].target.metric.sign
-    part_of = np.random.default_rng(0).permutation(len(rows)) % _PARTS
-    parts = [part_of == part for part in np.unique(part_of)]
-    held_out = _cross_fit(evidence, parts)
-    if name == "auto":
-        chosen = _best(held_out, rows)
-        # The winner's own score is flattered by its having won, so the choice is cross-fitted as well.
-        reported = _spliced([held_out[_best(held_out, rows[~part])] for part in parts], parts)
+    rows, metric = np.arange(len(evidence[0].target.truth)), evidence[0].target.metric
+    chosen, reported, held_out = _choose(evidence, name)
+    if audit:
+        # Only audit rows can tell what the search gained. The planned members' score on all rows says how much
+        # easier or harder those rows happen to be, which takes most of their noise away.
+        _, planned, _ = _choose([Evidence(one.stack[audit.planned], one.target) for one in evidence], name)
+        trusted, offset = audit.rows, planned.gain(rows) - planned.gain(audit.rows)
+        noise = math.hypot(planned.noise(rows), reported.noise(audit.rows, planned))
     else:
-        chosen, reported = name, held_out[name]
+        trusted, offset, noise = rows, 0.0, reported.noise(rows)
+
+    def score(one: HeldOut) -> float:
+        perfect = float(metric.greater_is_better)
+        return metric.sign * min(one.gain(trusted) + offset, perfect) + 0.0
+
     return Combination(
         name=chosen,
         deciders=[_decider(chosen, _some(one, rows)) for one in evidence],
-        score=sign * reported.gain(rows),
-        noise=float(reported.resampled(rows).std(ddof=1)),
-        candidates={candidate: sign * own.gain(rows) for candidate, own in held_out.items()},
+        score=score(reported),
+        noise=noise,
+        candidates={candidate: score(own) for candidate, own in held_out.items()},
+        held_out=replace(reported, predictions=held_out[chosen].predictions),
+        trusted=trusted,
     )
+
+
+def blend_weights(evidence: Sequence[Evidence]) -> Array:
+    rows = np.arange(len(evidence[0].target.truth))
+    return np.mean([blend(_some(one, rows)).weights for one in evidence], axis=0)
 
 
 def member_score(evidence: Sequence[Evidence], member: int) -> float:
@@ -103,8 +103,21 @@ def _decider(name: str, evidence: Evidence) -> Decider:
     return Decider(target, rule, target.adjust(rule.apply(evidence.stack)) if target.metric.tuned else Adjustment())
 
 
-def _cross_fit(evidence: Sequence[Evidence], parts: list[Array]) -> dict[str, _HeldOut]:
-    held_out = {name: _HeldOut([one.target for one in evidence], [], []) for name in COMBINERS}
+def _choose(evidence: Sequence[Evidence], name: str) -> tuple[str, HeldOut, dict[str, HeldOut]]:
+    """The combiner, the answers to report for it, and every combiner's."""
+    rows = np.arange(len(evidence[0].target.truth))
+    part_of = np.random.default_rng(0).permutation(len(rows)) % _PARTS
+    parts = [part_of == part for part in np.unique(part_of)]
+    held_out = _cross_fit(evidence, parts)
+    if name != "auto":
+        return name, held_out[name], held_out
+    # The winner's own score is flattered by its having won, so the choice is cross-fitted as well.
+    reported = _spliced([held_out[_best(held_out, rows[~part])] for part in parts], parts)
+    return _best(held_out, rows), reported, held_out
+
+
+def _cross_fit(evidence: Sequence[Evidence], parts: list[Array]) -> dict[str, HeldOut]:
+    held_out = {name: HeldOut([one.target for one in evidence], [], []) for name in COMBINERS}
     back = np.argsort(np.concatenate([np.flatnonzero(part) for part in parts]))
     for one in evidence:
         splits = [(_some(one, np.flatnonzero(~part)), one.stack[:, part]) for part in parts]
@@ -119,23 +132,22 @@ def _cross_fit(evidence: Sequence[Evidence], parts: list[Array]) -> dict[str, _H
     return held_out
 
 
-def _spliced(sources: list[_HeldOut], parts: list[Array]) -> _HeldOut:
+def _spliced(sources: list[HeldOut], parts: list[Array]) -> HeldOut:
     """Each part's answers from its own source."""
     answers = [own.copy() for own in sources[0].answers]
     for source, part in zip(sources, parts, strict=True):
         for spliced, own in zip(answers, source.answers, strict=True):
             spliced[part] = own[part]
-    return _HeldOut(sources[0].targets, [], answers)
+    return HeldOut(sources[0].targets, answers, [])
 
 
-def _best(held_out: dict[str, _HeldOut], rows: Array) -> str:
+def _best(held_out: dict[str, HeldOut], rows: Array) -> str:
     """The best by the metric. Within two paired standard errors is a tie, which the blend or the least loss wins."""
     gains = {name: own.gain(rows) for name, own in held_out.items()}
     leader = max(gains, key=gains.__getitem__)
     for name in sorted(held_out, key=lambda name: (name != "blend", held_out[name].loss(rows))):
         if name == leader:
             break
-        noise = (held_out[leader].resampled(rows) - held_out[name].resampled(rows)).std(ddof=1)
-        if gains[leader] - gains[name] <= 2 * noise:
+        if gains[leader] - gains[name] <= 2 * held_out[leader].noise(rows, held_out[name]):
             return name
     return leader

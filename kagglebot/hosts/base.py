@@ -1,10 +1,11 @@
 """What the pipeline needs from a host."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
-from kagglebot.ledger.records import Standing, Verdict
+from kagglebot.ledger.records import Listed, Standing, Verdict
 from kagglebot.progress import Report
 
 
@@ -13,6 +14,14 @@ class Upload:
     name: str
     content: bytes
     description: str
+
+
+@dataclass(frozen=True)
+class Allowance:
+    left: int
+    """Submissions that the team may still make today."""
+    made: int
+    """Valid submissions that it has ever made."""
 
 
 class Host(Protocol):
@@ -25,12 +34,20 @@ class Host(Protocol):
     def takes_submissions(self) -> bool:
         """False for a host that has nothing to score against. Raises if it would refuse our file."""
 
-    def send(self, upload: Upload) -> Verdict:
+    def deadline(self) -> datetime | None: ...
+
+    def allowance(self) -> Allowance | None:
+        """None if the host has none, or will not tell."""
+
+    def upload(self, upload: Upload) -> str:
+        """The first half of a submission, which spends nothing. Returns a token for the second."""
+
+    def submit(self, token: str, upload: Upload) -> Verdict:
         """Raises UnansweredError only if the submission may have been made."""
 
     def verdict(self, ref: int) -> Verdict: ...
 
-    def find(self, tag: str) -> list[Verdict]:
-        """The team's submissions that have `tag` in their description."""
+    def submissions(self) -> list[Listed]:
+        """All of the team's, newest first."""
 
     def standing(self) -> Standing: ...

@@ -24,6 +24,10 @@ class Competition:
     def is_practice(self) -> bool:
         return self.key == PRACTICE
 
+    @property
+    def is_on_kaggle(self) -> bool:
+        return not (self.folder or self.is_practice)
+
 
 def label(key: str) -> str:
     """A competition's name as shown to users, so that a local score never passes for Kaggle's."""

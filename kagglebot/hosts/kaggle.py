@@ -1,40 +1,34 @@
-"""Kaggle, through its official client. No other module imports that client."""
+"""A competition on Kaggle."""
 
-import io
 import json
 import math
-import os
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from threading import Event, Thread
 from typing import Any
 
-import requests
 from filelock import FileLock
-from requests.adapters import HTTPAdapter
 
-from kagglebot.errors import InputError, KagglebotError, UnansweredError
+from kagglebot.errors import BusyError, InputError, KagglebotError, QuotaError, UnansweredError
 from kagglebot.hosts.archives import unpack
-from kagglebot.hosts.base import Upload
-from kagglebot.hosts.kaggle_faults import NO_CREDENTIALS, explain
-from kagglebot.ledger.records import Standing, Status, Verdict
+from kagglebot.hosts.base import Allowance, Upload
+from kagglebot.hosts.kaggle_client import KaggleClient
+from kagglebot.hosts.kaggle_faults import accept_the_rules
+from kagglebot.ledger.records import Listed, Standing, Status, Verdict
 from kagglebot.progress import Advance, Report
 from kagglebot.workspace import make_private, write_atomically
 
-_CREDENTIALS = ("KAGGLE_API_TOKEN", "KAGGLE_USERNAME", "KAGGLE_KEY")
-_MAX_PAGES = 200
-
 
 class KaggleHost:
-    def __init__(self, slug: str, folder: Path, timeout: float) -> None:
+    def __init__(self, slug: str, folder: Path, client: KaggleClient) -> None:
         self.slug = slug
         self.folder = folder
-        self.timeout = timeout
-        self._secrets: list[str] = []
+        self.client = client
 
     def fetch(self, report: Report) -> Path:
         if self._is_fetched():
@@ -58,49 +52,66 @@ class KaggleHost:
             raise InputError(f"{self.slug} takes submissions only from notebooks. Use --no-submit to train anyway.")
         if self._competition.submissions_disabled:
             raise KagglebotError(f"Kaggle has disabled submissions to {self.slug}. Use --no-submit to train anyway.")
+        if not self._competition.user_has_entered:
+            raise KagglebotError(f"You have not entered {self.slug}. {accept_the_rules(self.slug)}")
         return True
 
-    def send(self, upload: Upload) -> Verdict:
+    def deadline(self) -> datetime | None:
+        return _in_utc(self._competition.deadline)
+
+    def allowance(self) -> Allowance | None:
+        try:
+            limits = self._ask("get_submission_limits", "ApiGetSubmissionLimitsRequest")
+        except (UnansweredError, BusyError):
+            raise
+        except KagglebotError:  # submitting will say why, if it matters
+            return None
+        if not (limits.num_allowed_now or limits.num_today or limits.num_total):  # there is no team yet
+            return Allowance(int(self._competition.max_daily_submissions), 0)
+        return Allowance(int(limits.num_allowed_now), int(limits.num_total))
+
+    def upload(self, upload: Upload) -> str:
         # The client's competition_submit hides a failed upload, and cannot say which step lost its reply.
         try:
-            slot = self._call(
+            slot = self._ask(
                 "start_submission_upload",
                 "ApiStartSubmissionUploadRequest",
-                competition_name=self.slug,
                 file_name=upload.name,
                 content_length=len(upload.content),
                 last_modified_epoch_seconds=int(time.time()),
             )
-            with self._guard():
-                stored = requests.put(slot.create_url, data=upload.content, timeout=self.timeout)
-        except UnansweredError as error:
+            self.client.put(slot.create_url, upload.content)
+        except (InputError, QuotaError):
+            raise
+        except KagglebotError as error:
             raise KagglebotError(f"The upload failed, and nothing was submitted. {error}") from None
-        if stored.status_code not in (200, 201):
-            raise KagglebotError(f"The upload failed ({stored.status_code}), and nothing was submitted. Try again.")
-        created = self._call(
+        return slot.token
+
+    def submit(self, token: str, upload: Upload) -> Verdict:
+        created = self._ask(
             "create_submission",
             "ApiCreateSubmissionRequest",
-            competition_name=self.slug,
-            blob_file_tokens=slot.token,
+            repeatable=False,
+            blob_file_tokens=token,
             submission_description=upload.description,
         )
         if not int(created.ref or 0):
-            raise UnansweredError(self._redact(f"Kaggle gave the submission no number: {created.message}"))
+            raise UnansweredError(self.client.redact(f"Kaggle gave the submission no number: {created.message}"))
         return Verdict(Status.PENDING, ref=int(created.ref))
 
     def verdict(self, ref: int) -> Verdict:
-        return self._read_verdict(self._call("get_submission", "ApiGetSubmissionRequest", ref=ref), ref)
+        return self._read_verdict(self.client.call("get_submission", "ApiGetSubmissionRequest", ref=ref), ref)
 
-    def find(self, tag: str) -> list[Verdict]:
-        found, token = [], ""
-        for _ in range(_MAX_PAGES):
-            page = self._call(
-                "list_submissions", "ApiListSubmissionsRequest", competition_name=self.slug, page_token=token
-            )
-            found += [self._read_verdict(one, int(one.ref)) for one in page.submissions if tag in one.description]
-            if not (token := page.next_page_token):
-                break
-        return found
+    def submissions(self) -> list[Listed]:
+        listed, token, followed = [], "", set()
+        while token not in followed:  # the last page's token is the first's: empty
+            followed.add(token)
+            page = self._ask("list_submissions", "ApiListSubmissionsRequest", page_token=token)
+            for one in page.submissions:
+                verdict, author = self._read_verdict(one, int(one.ref)), one.submitted_by or None
+                listed.append(Listed(verdict, _in_utc(one.date), one.file_name, one.description, author))
+            token = page.next_page_token
+        return listed
 
     def standing(self) -> Standing:
         competition = self._describe()
@@ -111,13 +122,13 @@ class KaggleHost:
         return self._describe()
 
     def _describe(self) -> Any:
-        return self._call("get_competition", "ApiGetCompetitionRequest", competition_name=self.slug)
+        return self._ask("get_competition", "ApiGetCompetitionRequest")
 
     def _read_verdict(self, submission: Any, ref: int) -> Verdict:
         return Verdict(
             Status(submission.status.name.lower()),
             ref=ref,
-            error=self._redact(submission.error_description) or None,
+            error=self.client.redact(submission.error_description) or None,
             public_score=_number(submission.public_score),
             private_score=_number(submission.private_score),
         )
@@ -128,10 +139,10 @@ class KaggleHost:
 
     def _download(self, staging: Path, report: Report) -> Path:
         archive = staging / f"{self.slug}.zip"
-        reply = self._call("download_data_files", "ApiDownloadDataFilesRequest", competition_name=self.slug)
+        reply = self._ask("download_data_files", "ApiDownloadDataFilesRequest")
         size = int(reply.headers.get("Content-Length", 0))
-        with _watching(archive, size, f"download {self.slug}", report), self._guard(), reply:
-            self._api.download_file(reply, str(archive), None, quiet=True, resume=True, timeout=self.timeout)
+        with _watching(archive, size, f"download {self.slug}", report):
+            self.client.save(reply, archive)
         return archive
 
     def _install(self, archive: Path, draft: Path) -> None:
@@ -147,43 +158,13 @@ class KaggleHost:
             archive.unlink()
             shutil.rmtree(draft, ignore_errors=True)
 
-    def _call(self, method: str, request_type: str, **fields: object) -> Any:
-        api = self._api
-        from kagglesdk.competitions.types import competition_api_service
+    def _ask(self, method: str, request_type: str, **fields: Any) -> Any:
+        return self.client.call(method, request_type, competition_name=self.slug, **fields)
 
-        request = getattr(competition_api_service, request_type)()
-        for name, value in fields.items():
-            setattr(request, name, value)
-        with self._guard(), api.build_kaggle_client() as client:
-            return getattr(client.competitions.competition_api_client, method)(request)
 
-    @cached_property
-    def _api(self) -> Any:
-        with self._guard():
-            from kaggle.api.kaggle_api_extended import KaggleApi
-
-            api = KaggleApi()
-            try:
-                api.authenticate()
-            except SystemExit:
-                raise KagglebotError(NO_CREDENTIALS) from None
-        self._secrets = [secret for name in ("key", "token", "api_token") if (secret := api.config_values.get(name))]
-        return api
-
-    @contextmanager
-    def _guard(self) -> Iterator[None]:
-        """Around every use of the client: it prints, waits for ever and raises without Kaggle's reason."""
-        try:
-            with _clean_environment(), _default_timeout(self.timeout), redirect_stdout(io.StringIO()):
-                yield
-        except (requests.RequestException, ValueError, KeyError, TypeError) as error:
-            explained = explain(error, self.slug)
-            raise type(explained)(self._redact(str(explained))) from None
-
-    def _redact(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "[hidden]")
-        return text
+def _in_utc(time: datetime | None) -> datetime | None:
+    """The client drops the time zone."""
+    return time and time.replace(tzinfo=UTC)
 
 
 def _number(score: object) -> float | None:
@@ -192,32 +173,6 @@ def _number(score: object) -> float | None:
     except ValueError:
         return None
     return number if math.isfinite(number) else None
-
-
-@contextmanager
-def _clean_environment() -> Iterator[None]:
-    """VERBOSE makes the client print credentials, and an empty one, as an unset CI secret is, passes for a login."""
-    saved = {name: os.environ.pop(name) for name in ("VERBOSE", "VERBOSE_OUTPUT", *_CREDENTIALS) if name in os.environ}
-    os.environ.update({name: value for name in _CREDENTIALS if (value := saved.get(name, "").strip())})
-    try:
-        yield
-    finally:
-        os.environ.update(saved)
-
-
-@contextmanager
-def _default_timeout(seconds: float) -> Iterator[None]:
-    """The client sets no timeout, and calls Kaggle while it is being imported, so this goes in below it."""
-    send = HTTPAdapter.send
-
-    def send_with_timeout(adapter: HTTPAdapter, request: requests.PreparedRequest, **options: Any) -> Any:
-        return send(adapter, request, **{**options, "timeout": options.get("timeout") or seconds})
-
-    HTTPAdapter.send = send_with_timeout  # type: ignore[assignment, method-assign]
-    try:
-        yield
-    finally:
-        HTTPAdapter.send = send  # type: ignore[method-assign]
 
 
 @contextmanager

@@ -2,12 +2,16 @@
 
 import requests
 
-from kagglebot.errors import InputError, KagglebotError, QuotaError, UnansweredError
+from kagglebot.errors import BusyError, InputError, KagglebotError, QuotaError, ServerError, UnansweredError
 
 NO_CREDENTIALS = """No working Kaggle credentials were found.
 Create a token at https://www.kaggle.com/settings/api, then set KAGGLE_API_TOKEN or save it as ~/.kaggle/access_token.
 KAGGLE_USERNAME with KAGGLE_KEY, kaggle.json and `kaggle auth login` work too.
 To try kagglebot with no account: kagglebot run practice-digits --ensemble --budget 45s"""
+
+
+def accept_the_rules(slug: str) -> str:
+    return f"Accept the rules at https://www.kaggle.com/competitions/{slug}/rules, then try again."
 
 
 def explain(error: Exception, slug: str) -> KagglebotError:
@@ -26,18 +30,21 @@ def _explain_reply(reply: requests.Response, slug: str) -> KagglebotError:
     said, words = f"Kaggle answered {status}: {reason}\n", reason.lower()
     page = f"https://www.kaggle.com/competitions/{slug}"
     if status >= 500:
-        return UnansweredError(said + "Try again later.")
+        gateway = status in (502, 504)  # behind it, the request may still be at work
+        return (UnansweredError if gateway else ServerError)(said + "Try again later.")
     if status == 401:
         return KagglebotError(
             said + "Create a new token at https://www.kaggle.com/settings/api. An old token in KAGGLE_API_TOKEN or "
             "~/.kaggle/access_token is used even when a good key is set: remove it."
         )
     if status == 429:
-        return KagglebotError(said + "Wait a while, then try again.")
+        busy, asked = BusyError(said + "Wait a while, then try again."), reply.headers.get("Retry-After", "")
+        busy.retry_after = int(asked) if asked.isdecimal() else 0
+        return busy
     if "daily submission" in words:
         return QuotaError(said + "The allowance starts again at 00:00 UTC.")
     if "rules" in words:
-        return KagglebotError(said + f"Accept the rules at {page}/rules, then try again.")
+        return KagglebotError(said + accept_the_rules(slug))
     if status == 404:
         return InputError(said + f"Check that {page} exists.")
     if status == 403:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from kagglebot.errors import InputError
 from kagglebot.hosts.base import Upload
-from kagglebot.ledger.records import Standing, Status, Verdict
+from kagglebot.ledger.records import Listed, Standing, Status, Verdict
 from kagglebot.progress import Report
 
 if TYPE_CHECKING:
@@ -31,7 +31,16 @@ class LocalHost:
     def takes_submissions(self) -> bool:
         return (self.folder / SOLUTION).is_file()
 
-    def send(self, upload: Upload) -> Verdict:
+    def deadline(self) -> None:
+        return None
+
+    def allowance(self) -> None:
+        return None
+
+    def upload(self, upload: Upload) -> str:
+        return upload.name
+
+    def submit(self, token: str, upload: Upload) -> Verdict:
         from kagglebot.task.grading import grade
 
         return Verdict(Status.COMPLETE, public_score=grade(upload.content, self.folder / SOLUTION, self._task()))
@@ -39,7 +48,7 @@ class LocalHost:
     def verdict(self, ref: int) -> Verdict:
         raise LookupError("a local submission is scored at once, and has no ref")
 
-    def find(self, tag: str) -> list[Verdict]:
+    def submissions(self) -> list[Listed]:
         return []
 
     def standing(self) -> Standing:

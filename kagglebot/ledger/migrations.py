@@ -43,6 +43,10 @@ MIGRATIONS: Sequence[Sequence[str]] = (
         "CREATE INDEX runs_by_file ON runs (competition, file_hash)",
         "CREATE INDEX submissions_by_run ON submissions (run_id)",
     ),
+    (  # 2
+        "ALTER TABLE runs ADD COLUMN waiting TEXT",
+        "ALTER TABLE submissions ADD COLUMN submitted_by TEXT",
+    ),
 )
 
 

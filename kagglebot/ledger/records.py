@@ -1,17 +1,30 @@
 """What the ledger holds."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
 
 class Status(StrEnum):
     NOT_SUBMITTED = "not submitted"
+    WAITING = "waiting"  # the next run that submits will consider it
     UNCONFIRMED = "unconfirmed"  # recorded before sending; stays if the reply is lost
     FAILED = "failed"  # the host did not take it
     PENDING = "pending"
     COMPLETE = "complete"
     ERROR = "error"  # the host took it, but could not score it
+
+
+ACCEPTED = {Status.PENDING, Status.COMPLETE, Status.ERROR}
+NEVER_ARRIVED = "It never arrived."
+
+
+class Bar(StrEnum):
+    """What a run's file must clear to be sent."""
+
+    NOT_WORSE = "not worse"
+    BETTER = "better"
 
 
 @dataclass(frozen=True)
@@ -26,9 +39,25 @@ class Verdict:
 
 
 @dataclass(frozen=True)
+class Listed:
+    """One of the team's submissions, as the host lists it."""
+
+    verdict: Verdict
+    time: datetime | None
+    file: str
+    description: str
+    submitted_by: str | None
+
+
+@dataclass(frozen=True)
 class Standing:
     rank: int | None = None
     teams: int | None = None
+
+    @property
+    def percentile(self) -> float | None:
+        """The share of teams, in percent, that rank no higher."""
+        return round(max(100 * (self.teams - self.rank + 1) / self.teams, 0), 2) if self.rank and self.teams else None
 
 
 @dataclass(frozen=True)
@@ -47,6 +76,7 @@ class RunRecord:
     file_hash: str
     details: dict[str, Any]
     """Members with their settled parameters, scores and times; combiners; the rows validated on; versions."""
+    waiting: Bar | None = None
 
 
 @dataclass(frozen=True)
@@ -72,3 +102,10 @@ class Entry:
     private_score: float | None
     rank: int | None
     teams: int | None
+    percentile: float | None
+    description: str | None
+    submitted_by: str | None
+    waiting: str | None
+    tag: str | None
+    """Names the file's bytes, if kagglebot wrote or sent them."""
+    basis: str | None

@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -54,6 +54,16 @@ class Pace:
         return (seconds - self.fixed) / self.per_unit
 
 
+class Span(NamedTuple):
+    """Where the search may take a number. Whole ends mean whole values."""
+
+    low: float
+    high: float
+
+
+Knobs = dict[str, Span | list[str] | list[bool]]
+
+
 class Model(BaseModel):
     """The fields are the parameters. One left as None is settled from the data or the budget."""
 
@@ -68,6 +78,9 @@ class Model(BaseModel):
     size_field: ClassVar[str]
     """The parameter that time is proportional to. Its value is a cap, which the budget may lower."""
     least_size: ClassVar[float]
+    knobs: ClassVar[Knobs] = {}
+    """The parameters that the search varies."""
+    uses_seed: ClassVar[bool] = True
 
     @property
     def size(self) -> float:

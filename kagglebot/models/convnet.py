@@ -6,7 +6,7 @@ from typing import ClassVar, Literal, Self
 from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from kagglebot.models.base import ImageModel, Pace
+from kagglebot.models.base import ImageModel, Knobs, Pace, Span
 from kagglebot.models.networks.model import NetworkModel, Shape, Share
 from kagglebot.models.networks.optimizers import Muon, Optimizer
 from kagglebot.models.networks.precision import Precision
@@ -40,6 +40,12 @@ class ConvNet(NetworkModel):
     name: ClassVar[str] = "convnet"
     ample_size: ClassVar[float | None] = 20
     distortion_scale: ClassVar[float] = 1.0
+    knobs: ClassVar[Knobs] = {
+        **NetworkModel.knobs,
+        "filter_rate": Span(0.04, 0.2),
+        "fade": Span(0.3, 1.0),
+        "downsample": ["pool", "stride"],
+    }
 
     epochs: PositiveFloat = 200.0
     width: PositiveInt | None = None

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from kagglebot.arrays import Array
-from kagglebot.models.base import Context, Fit, ImageFold, ImageModel, Pace
+from kagglebot.models.base import Context, Fit, ImageFold, ImageModel, Knobs, Pace, Span
 from kagglebot.models.groves import grow_and_predict
 
 
@@ -15,6 +15,7 @@ class RandomForest(ImageModel):
     name: ClassVar[str] = "rf"
     size_field: ClassVar[str] = "trees"
     least_size: ClassVar[int] = 2
+    knobs: ClassVar[Knobs] = {"min_samples_split": Span(2, 20), "bootstrap": [False, True]}
 
     trees: PositiveInt = 200
     min_samples_split: int = Field(5, ge=2)

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,13 @@ class Split:
     """A finer split that keeps the same rows together, for whatever is cross-fitted inside a fold."""
     finding: Finding
     by_time: bool = False
+    by_group: bool = False
+
+    @cached_property
+    def audit(self) -> Array:
+        """Marks the fixed half of the rows whose scores the search never sees. A group is on one side."""
+        order = self.blocks if self.by_group else np.random.RandomState(7).permutation(len(self.folds))
+        return order % 2 == 1
 
     def learned(self, fold: int) -> Array:
         return self.folds > fold if self.by_time else self.folds != fold
@@ -120,7 +128,8 @@ def _kept_apart(groups: Array, rows: int) -> bool:
 def _by_group(groups: Array, how: str, reason: str) -> Split:
     _, groups = np.unique(groups, return_inverse=True)
     place = np.random.RandomState(42).permutation(groups.max() + 1)[groups]
-    return Split(place % _FOLDS, _FOLDS, place % BLOCKS, Finding("folds", f"{_FOLDS}, {how}", reason, notable=True))
+    finding = Finding("folds", f"{_FOLDS}, {how}", reason, notable=True)
+    return Split(place % _FOLDS, _FOLDS, place % BLOCKS, finding, by_group=True)
 
 
 def _at_random(targets: Sequence[Target]) -> Split:

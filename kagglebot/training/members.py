@@ -1,26 +1,64 @@
 """A member: the jobs of one recipe entry, across folds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
 from kagglebot.arrays import Array
+from kagglebot.ensemble.combiners import Evidence
 from kagglebot.models.base import Model
 from kagglebot.task.splits import REFIT
+from kagglebot.task.task import Task
 from kagglebot.training.store import JobResult
 
 
-@dataclass(frozen=True)
-class Member:
-    name: str
-    model: Model
+class Lineage(BaseModel, frozen=True):
+    """Why a member was trained."""
+
+    origin: str
+    """A hash of the data, the metric, and the recipe entry that it is or descends from."""
     seed: int
+    allowance: float
+    """The seconds that the budget meant it to have."""
+    number: int = 0
+    """Its place among the search's draws, or 0 for a recipe's own entry."""
+
+
+class Card(BaseModel, frozen=True):
+    """What is stored of a member beside its jobs."""
+
+    id: str
+    name: str
+    model: str
+    basis: str
+    """Names the data and the metric."""
+    trained_at: float
+    lineage: Lineage
+    asked: dict[str, Any]
+    params: dict[str, Any]
+    """As the trial and the budget settled those that were `asked`."""
+    jobs: dict[int, str]
+    """Their keys, by fold."""
+    refit_weight: float
+    """The part of its test predictions that comes from a refit on all rows, if it has one."""
+    seconds: float
+    run_device: str
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    card: Card
+    model: Model
     results: dict[int, JobResult]
     """By fold."""
-    seconds: float
-    refit_weight: float = 0
-    """The part of its test predictions that comes from a refit on all rows, if it has one."""
+    reused: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.card.name
 
     @property
     def device(self) -> str:
@@ -31,11 +69,31 @@ class Member:
         return [fold for fold in self.results if fold != REFIT]
 
     @property
+    def was_cut(self) -> bool:
+        return any(result.facts["cut_at"] is not None for result in self.results.values())
+
+    @property
     def test(self) -> Array:
         bagged = np.mean([self.results[fold].test for fold in self.folds], axis=0)
         if REFIT not in self.results:
             return bagged
-        return self.refit_weight * self.results[REFIT].test + (1 - self.refit_weight) * bagged
+        return self.card.refit_weight * self.results[REFIT].test + (1 - self.card.refit_weight) * bagged
+
+
+@dataclass
+class Pool:
+    """The members that a run combines."""
+
+    planned: list[Member] = field(default_factory=list)
+    """The recipe's own, which no score had a say in keeping."""
+    found: list[Member] = field(default_factory=list)
+    """All others, oldest first."""
+    room: int = 0
+    """How many of those the budget has time to combine."""
+
+    @property
+    def members(self) -> list[Member]:
+        return [*self.planned, *self.found]
 
 
 @dataclass(frozen=True)
@@ -44,12 +102,17 @@ class SharedRows:
 
     folds: list[int]
     rows: Array
-    stack: Array
-    """Members × rows × outputs."""
+    evidence: list[Evidence]
+    """For each target."""
 
 
-def shared_rows(members: Sequence[Member], folds: Array) -> SharedRows:
-    shared = sorted(set.intersection(*(set(member.folds) for member in members)))
-    rows = np.concatenate([np.flatnonzero(folds == fold) for fold in shared])
-    stack = np.stack([np.concatenate([member.results[fold].validation for fold in shared]) for member in members])
-    return SharedRows(shared, rows, stack)
+def shared_folds(members: Sequence[Member]) -> list[int]:
+    return sorted(set.intersection(*(set(member.folds) for member in members)))
+
+
+def shared_rows(members: Sequence[Member], task: Task) -> SharedRows:
+    folds = shared_folds(members)
+    rows = np.concatenate([np.flatnonzero(task.split.folds == fold) for fold in folds])
+    stack = np.stack([np.concatenate([member.results[fold].validation for fold in folds]) for member in members])
+    own = zip(task.targets, task.output_slices, strict=True)
+    return SharedRows(folds, rows, [Evidence(stack[:, :, outputs], target.at(rows)) for target, outputs in own])

@@ -1,102 +1,134 @@
-"""Spending a budget on a recipe: measure each member's speed, size it to its share, then train it."""
+"""Spending a budget on a recipe: stored members first, then the entries that are missing, then the search."""
 
-import zlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from kagglebot.errors import KagglebotError
-from kagglebot.models.base import ImageModel
-from kagglebot.models.tables.base import TableModel
-from kagglebot.progress import Advance, Note, Report
-from kagglebot.training.budget import Budget
-from kagglebot.training.image_plans import plan_images
-from kagglebot.training.members import Member
-from kagglebot.training.plans import LeftOutError, Plan
+from kagglebot.progress import Note
+from kagglebot.training.members import Card, Lineage, Member, Pool, shared_folds
+from kagglebot.training.plans import ENOUGH_SHARED_ROWS, LeftOutError
 from kagglebot.training.recipes import Entry, Recipe
-from kagglebot.training.runner import Runner
-from kagglebot.training.store import Job, JobResult
-from kagglebot.training.table_plans import plan_table
+from kagglebot.training.search import Search
+from kagglebot.training.store import key_of
+from kagglebot.training.trainer import Trainer, seed_for
 
-_GRACE = 0.05
-"""The part of the budget by which a job may run late before it is cut short."""
+_MUCH_LONGER = 1.25
+"""An entry is tried again only with this many times the seconds that it had."""
+_COMBINING_SHARE = 0.15
 
 
 @dataclass
 class Planner:
-    runner: Runner
-    budget: Budget
+    trainer: Trainer
+    recipe: Recipe
     seed: int
-    report: Report
-    members: list[Member] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
     """The reason, by member."""
 
-    def train(self, recipe: Recipe) -> None:
-        for place, entry in enumerate(recipe.entries):
-            # Time that a member leaves unused passes to those after it.
-            allowance = self._left() * entry.share / sum(later.share for later in recipe.entries[place:])
-            owed = (self._left() - allowance) / 2 if recipe.keep_all else 0
-            try:
-                self.members.append(self._train(entry, allowance, owed))
-            except LeftOutError as reason:
-                self._leave_out(entry, str(reason), recipe)
-            except OSError:
-                raise  # a full disk is not this member's fault
-            except Exception as error:
-                self._leave_out(entry, f"it failed: {error or type(error).__name__}", recipe)
-        if not self.members:
+    @property
+    def pool(self) -> Pool:
+        return self.trainer.pool
+
+    def train(self) -> None:
+        self._train_entries(self._restore())
+        if not self.pool.planned:
             reasons = " ".join(f"{name}: {reason}." for name, reason in self.left_out.items())
             raise KagglebotError(f"Nothing could be trained. {reasons}")
+        names = [entry.name for entry in self.recipe.entries]
+        self.pool.planned.sort(key=lambda member: names.index(member.name))
+        self.pool.found = [member for member in self.pool.found if self._can_join(member)]
+        if self.pool.room:
+            Search(self.trainer, self.seed).run()
+        self.trainer.shelf.tidy(self.pool.members)
 
-    def _leave_out(self, entry: Entry, reason: str, recipe: Recipe) -> None:
-        if recipe.keep_all:
-            raise KagglebotError(f"Recipe {recipe.name} needs its member {entry.name}, but {reason}.")
-        self.left_out[entry.name] = reason
-        self.report(Note(f"Left out {entry.name}: {reason}."))
+    def _restore(self) -> dict[Entry, Member | None]:
+        """Fill the pool from the store. Returns the entries to train, each with any member that it has outgrown."""
+        trainer, cards = self.trainer, self.trainer.shelf.cards()
+        pending: dict[Entry, Member | None] = {}
+        others: list[tuple[Card, Entry]] = []
+        for entry in self.recipe.entries:
+            lineage = self._lineage(entry)
+            family = [card for card in cards if card.lineage.origin == lineage.origin]
+            own = [card for card in family if card.lineage.seed == lineage.seed and not card.lineage.number]
+            best = max(own, key=lambda card: (not self._is_outgrown(card, entry), card.lineage.allowance), default=None)
+            others += [(card, entry) for card in family if card is not best]
+            member = None
+            if best and (trainer.left() > 0 or not self.pool.planned):
+                with suppress(LeftOutError):
+                    member = trainer.restore(best, type(entry.model))
+            if member and not self._is_outgrown(member.card, entry):
+                self.pool.planned.append(member)
+            else:
+                pending[entry] = member
+        if self.recipe.grow:
+            seconds = min(_COMBINING_SHARE * trainer.budget.seconds, trainer.left(searching=True))
+            self.pool.room = max(int(seconds / trainer.seconds_to_combine), 0)
+        for card, entry in sorted(others, key=lambda pair: pair[0].lineage.number):
+            if not self.pool.room or trainer.left() < 0:
+                break
+            with suppress(LeftOutError):
+                self.pool.found.append(trainer.restore(card, type(entry.model)))
+        if reused := sum(member.reused for member in self.pool.members):
+            trainer.report(Note(f"Members reused from earlier runs: {reused}."))
+        return pending
 
-    def _left(self) -> float:
-        """Seconds for training, after those that combining, writing and exiting will take."""
-        task = self.runner.task
-        rows = min(len(task.split.folds), 200_000)
-        writing = 1.5e-6 * len(task.sample.ids) * len(task.sample.header)
-        per_member = sum(0.015 + 0.05 * min(1, rows / 3000) + 5e-7 * rows * one.outputs**0.5 for one in task.targets)
-        return self.budget.left - 0.6 - writing - per_member * (1 + len(self.members)) - 0.005 * self.budget.seconds
+    def _train_entries(self, pending: dict[Entry, Member | None]) -> None:
+        for place, (entry, outgrown) in enumerate(pending.items()):
+            # Time that a member leaves unused passes to those after it.
+            left = self.trainer.left()
+            allowance = left * entry.share / sum(later.share for later in list(pending)[place:])
+            try:
+                member = self._train(entry, allowance, (left - allowance) / 2 if self.recipe.keep_all else 0)
+            except LeftOutError as reason:
+                if outgrown:
+                    self.pool.planned.append(outgrown)
+                else:
+                    self._leave_out(entry, str(reason))
+                continue
+            self.pool.planned.append(member)
+            if outgrown and self.pool.room:
+                self.pool.found.insert(0, outgrown)
+            if member.was_cut:
+                self.trainer.report(
+                    Note(f"{entry.name} ran slower than measured, and was cut short to keep the budget.")
+                )
 
     def _train(self, entry: Entry, allowance: float, owed: float) -> Member:
-        """`owed` is time that later members must have, even if this one runs late."""
-        began = self.budget.spent
-        if self._left() < (1 if self.members else 0):  # planning alone can take a second
-            raise LeftOutError
-        plan = self._plan(entry, allowance, self._left() - 2 * owed)
-        seed = zlib.crc32(f"{self.seed}:{entry.name}".encode())
-        activity = f"train {entry.name}"
-        progress = {fold: 0.0 for wave in plan.waves for fold in wave}
-        spare = _GRACE * self.budget.seconds - owed
-
-        def keep_going(job: Job, fraction: float) -> bool:
-            progress[job.fold] = fraction
-            self.report(Advance(activity, min(sum(progress.values()) / len(progress), 0.999)))
-            return self._left() + spare > plan.pace.fixed
-
-        results: dict[int, JobResult] = {}
-        needed = plan.pace.seconds(plan.model.size)
+        lineage, shelf, began = self._lineage(entry), self.trainer.shelf, self.trainer.budget.spent
+        dispensable = self.recipe.grow and self.pool.planned and not self.recipe.keep_all
+        had, reason = shelf.notebook.failures.get(lineage.origin, (0, ""))
+        if dispensable and reason and allowance < _MUCH_LONGER * had:
+            raise LeftOutError(reason)
         try:
-            for wave in plan.waves:
-                if needed > self._left() + spare:
-                    break
-                wave_began = self.budget.spent
-                jobs = [Job(plan.model, seed, fold, self.runner.task.data_hash) for fold in wave]
-                results |= zip(wave, self.runner.run(jobs, keep_going), strict=True)
-                needed = 0.9 * (self.budget.spent - wave_began)  # losing the last tenth of a schedule costs little
-        finally:
-            self.report(Advance(activity, 1))
-        if len(results) < sum(map(len, plan.waves[: plan.least_waves])):
-            raise LeftOutError
-        if any(result.facts["cut_at"] is not None for result in results.values()):
-            self.report(Note(f"{entry.name} ran slower than measured, and was cut short to keep the budget."))
-        return Member(entry.name, plan.model, seed, results, self.budget.spent - began, plan.refit_weight)
+            return self.trainer.train(entry, lineage, allowance, owed)
+        except LeftOutError as failure:
+            if dispensable and self.trainer.budget.spent - began > 1:  # a missing library fails at once, and is mended
+                shelf.notebook.failures[lineage.origin] = (allowance, str(failure))
+                shelf.save_notebook()
+            raise
 
-    def _plan(self, entry: Entry, allowance: float, most: float) -> Plan:
-        if isinstance(entry.model, ImageModel):
-            return plan_images(entry.model, entry.folds, self.runner, self.budget, allowance)
-        assert isinstance(entry.model, TableModel)
-        return plan_table(entry.model, entry.folds, self.runner, self.budget, allowance, most, first=not self.members)
+    def _leave_out(self, entry: Entry, reason: str) -> None:
+        if self.recipe.keep_all:
+            raise KagglebotError(f"Recipe {self.recipe.name} needs its member {entry.name}, but {reason}.")
+        self.left_out[entry.name] = reason
+        self.trainer.report(Note(f"Left out {entry.name}: {reason}."))
+
+    def _lineage(self, entry: Entry) -> Lineage:
+        task, model = self.trainer.runner.task, entry.model
+        facts = [entry.name, entry.folds, model.name, model.version, model.model_dump(mode="json")]
+        return Lineage(
+            origin=key_of([task.data_hash, task.metric.name, *facts]),
+            seed=seed_for(entry.name, self.seed),
+            allowance=self.trainer.budget.seconds * entry.share / sum(one.share for one in self.recipe.entries),
+        )
+
+    def _is_outgrown(self, card: Card, entry: Entry) -> bool:
+        faster = entry.model.uses_accelerator and card.run_device == "cpu" != self.trainer.runner.device
+        return faster or self._lineage(entry).allowance >= _MUCH_LONGER * card.lineage.allowance
+
+    def _can_join(self, member: Member) -> bool:
+        """Not if it is there already, or would leave too few rows to compare the members on."""
+        if member.card.id in {one.card.id for one in self.pool.planned}:
+            return False
+        rows = sum(len(member.results[fold].validation) for fold in member.folds)
+        return rows >= ENOUGH_SHARED_ROWS or set(shared_folds(self.pool.planned)) <= set(member.folds)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from kagglebot.models.base import Model, Pace
 
+ENOUGH_SHARED_ROWS = 7000
+"""To compare and weight members on."""
 MARGIN = 0.97
 """Of the time that a job could have, the part it is sized to."""
 

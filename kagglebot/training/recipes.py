@@ -26,6 +26,8 @@ class Entry:
     model: Model
     share: float = 1
     folds: int | None = None
+    searched: bool = False
+    """Whether the search proposed it, and not a recipe."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Recipe:
     entries: tuple[Entry, ...]
     combine: str = "single"
     keep_all: bool = False
+    grow: bool = False
 
 
 class _MemberTable(BaseModel):
@@ -53,6 +56,7 @@ class _RecipeFile(BaseModel):
     description: str = ""
     combine: Combine = Combine.AUTO
     keep_all: bool = False
+    grow: bool = False
     members: list[_MemberTable] = Field(min_length=1)
 
 
@@ -68,7 +72,7 @@ def read_recipe(path: Path, task: Task) -> Recipe:
             entries[name] = Entry(name, model, member.share, member.folds)
     if not entries:
         raise InputError(f"`only_with` rules out every member of {path} for this competition.")
-    return Recipe(path.stem, tuple(entries.values()), file.combine, file.keep_all)
+    return Recipe(path.stem, tuple(entries.values()), file.combine, file.keep_all, file.grow)
 
 
 def lone_model(name: str | None, task: Task) -> Recipe:

@@ -68,8 +68,8 @@ class Runner:
         return self.together([partial(self._run, job, len(jobs), keep_going) for job in jobs])
 
     def _run(self, job: Job, lanes: int, keep_going: Callable[[Job, float], bool]) -> JobResult:
-        if stored := self.store.load(job):
-            return replace(stored, facts={**stored.facts, "reused": True})
+        if stored := self.store.load(job.key):
+            return stored
         began, cut_at = time.monotonic(), None
 
         def tick(fraction: float) -> bool:

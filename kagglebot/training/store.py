@@ -3,7 +3,6 @@
 import hashlib
 import io
 import json
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,10 @@ import numpy as np
 from kagglebot.arrays import Array
 from kagglebot.models.base import Model
 from kagglebot.workspace import make_private, write_atomically
+
+
+def key_of(description: object) -> str:
+    return hashlib.sha256(json.dumps(description, sort_keys=True).encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Job:
 
     @property
     def key(self) -> str:
-        return hashlib.sha256(json.dumps(self.describe(), sort_keys=True).encode()).hexdigest()[:32]
+        return key_of(self.describe())
 
 
 @dataclass(frozen=True)
@@ -46,12 +49,13 @@ class JobResult:
 class Store:
     folder: Path
 
-    def load(self, job: Job) -> JobResult | None:
+    def load(self, key: str) -> JobResult | None:
         """None if the job has not been run, or its file is damaged."""
         try:
-            with self._path(job).open("rb") as file, np.load(file, allow_pickle=False) as stored:
-                return JobResult(stored["validation"], stored["test"], json.loads(str(stored["facts"])))
-        except (FileNotFoundError, zipfile.BadZipFile, ValueError, KeyError, EOFError):
+            with self._path(key).open("rb") as file, np.load(file, allow_pickle=False) as stored:
+                facts = {**json.loads(str(stored["facts"])), "reused": True}
+                return JobResult(stored["validation"], stored["test"], facts)
+        except Exception:  # damage surfaces as whatever the zip or array reader trips on
             return None
 
     def save(self, job: Job, result: JobResult) -> None:
@@ -59,7 +63,7 @@ class Store:
         facts, description = json.dumps(result.facts), json.dumps(job.describe())
         np.savez(packed, validation=result.validation, test=result.test, facts=facts, job=description)
         make_private(self.folder)
-        write_atomically(self._path(job), packed.getvalue())
+        write_atomically(self._path(job.key), packed.getvalue())
 
-    def _path(self, job: Job) -> Path:
-        return self.folder / f"{job.key}.npz"
+    def _path(self, key: str) -> Path:
+        return self.folder / f"{key}.npz"

@@ -5,31 +5,31 @@ from kagglebot.models.tables.base import TableModel
 from kagglebot.task.splits import REFIT, Split
 from kagglebot.task.table import Table
 from kagglebot.training.budget import Budget
-from kagglebot.training.plans import MARGIN, LeftOutError, Plan, in_waves
+from kagglebot.training.plans import ENOUGH_SHARED_ROWS, MARGIN, LeftOutError, Plan, in_waves
+from kagglebot.training.recipes import Entry
 from kagglebot.training.runner import Runner
 from kagglebot.training.trials import run_trials
 
-_ENOUGH_SHARED_ROWS = 7000
 _TRIAL_SHARE = 0.22
 
 
-def plan_table(
-    model: TableModel, asked_folds: int | None, runner: Runner, budget: Budget, seconds: float, left: float, first: bool
-) -> Plan:
+def plan_table(entry: Entry, runner: Runner, budget: Budget, seconds: float, left: float, first: bool) -> Plan:
     """It has `seconds`, but takes more of what is `left` if it would be worthless without, or if it is the `first`."""
-    table, split, began = runner.task.features, runner.task.split, budget.spent
+    model, table, split, began = entry.model, runner.task.features, runner.task.split, budget.spent
+    assert isinstance(model, TableModel)
     assert isinstance(table, Table)
     if reason := model.unsuited(table):
         raise LeftOutError(reason)
     if not model.prepare(table, (0.6 if first else 0.3) * left):
         raise LeftOutError
-    model, pace = run_trials(model.adapted(table), table, runner, _TRIAL_SHARE * max(seconds, first * left / 3))
+    trial_seconds = _TRIAL_SHARE * max(seconds, first * left / 3)
+    model, pace = run_trials(model.adapted(table), table, runner, trial_seconds, entry.searched)
     seconds, left = (time - (budget.spent - began) for time in (seconds, left))
 
-    waves = in_waves([0, REFIT, *range(1, min(asked_folds or split.count, split.count))], runner.lanes(model))
+    waves = in_waves([0, REFIT, *range(1, min(entry.folds or split.count, split.count))], runner.lanes(model))
     # The pace is that of a job on every row.
     loads = [max(float(split.learned(fold).mean()) for fold in wave) ** 0.8 for wave in waves]
-    least = len(waves) if asked_folds else _waves_to_compare_on(waves, split)
+    least = len(waves) if entry.folds else _waves_to_compare_on(waves, split)
 
     def cost(size: float, count: int) -> float:
         return pace.seconds(size) * sum(loads[:count]) / MARGIN
@@ -54,6 +54,6 @@ def _waves_to_compare_on(waves: list[list[int]], split: Split) -> int:
     rows = 0
     for count, wave in enumerate(waves, 1):
         rows += sum(int((split.folds == fold).sum()) for fold in wave)
-        if rows >= _ENOUGH_SHARED_ROWS and any(REFIT in one for one in waves[:count]):
+        if rows >= ENOUGH_SHARED_ROWS and any(REFIT in one for one in waves[:count]):
             return count
     return len(waves)

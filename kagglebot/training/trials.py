@@ -31,15 +31,20 @@ class _Outcome:
     judged_rows: int
 
 
-def run_trials(model: TableModel, table: Table, runner: Runner, seconds: float) -> tuple[TableModel, Pace]:
-    """The model with its setting, and the pace of one job. On a small table, every fold has a say if time allows."""
+def run_trials(
+    model: TableModel, table: Table, runner: Runner, seconds: float, searched: bool
+) -> tuple[TableModel, Pace]:
+    """The model with its setting, and the pace of one job. On a small table, every fold has a say if time allows.
+
+    A member that is `searched` is not judged on audit rows.
+    """
     due, lanes = time.monotonic() + seconds, runner.lanes(model)
     waiting = list(product(range(runner.task.split.count), runner.subjects))
     outcomes: list[_Outcome] = []
     taken = 0.0
     while waiting and (not outcomes or time.monotonic() + taken < due):
         began, wave, waiting = time.monotonic(), waiting[:lanes], waiting[lanes:]
-        trial = partial(_trial, model, table, runner, runner.context(model, lanes), due - began)
+        trial = partial(_trial, model, table, runner, runner.context(model, lanes), due - began, searched)
         outcomes += filter(None, runner.together([partial(trial, fold, subject) for fold, subject in wave]))
         taken = time.monotonic() - began
         if sum(one.judged_rows for one in outcomes) >= _ENOUGH_JUDGED_ROWS * len(runner.subjects):
@@ -51,16 +56,25 @@ def run_trials(model: TableModel, table: Table, runner: Runner, seconds: float) 
 
 
 def _trial(
-    model: TableModel, table: Table, runner: Runner, context: Context, seconds: float, fold: int, subject: Subject
+    model: TableModel,
+    table: Table,
+    runner: Runner,
+    context: Context,
+    seconds: float,
+    searched: bool,
+    fold: int,
+    subject: Subject,
 ) -> _Outcome | None:
     learned, validation, test = table_rows(table, runner.task.split, fold)
+    if searched:
+        validation = validation[~runner.task.split.audit[validation]]
     affordable = _CELLS_PER_SECOND * seconds / table.cells * table.rows / subject.targets[0].outputs ** 0.5
     part = min(1, min(max(affordable, _LEAST_ROWS), model.most_trial_rows) / len(learned))
     some, judged = some_of(learned, part * len(learned)), some_of(validation, max(part * len(validation), _LEAST_ROWS))
     # Test rows only fill the trial out, so that predicting takes its true share of the time.
     predicted = np.concatenate([judged, some_of(test, min(part * len(test), 3 * len(some)))])
     lesson = subject.lesson(table, some, predicted, runner.task.split.blocks)
-    if lesson.is_constant:
+    if lesson.is_constant or not len(judged):
         return None
     judge = Judge(lambda predictions: subject.loss(judged, lesson.outputs(predictions[: len(judged)])), seconds)
     pace = model.explore(lesson, context, judge)

@@ -9,6 +9,8 @@ import torch
         (["run", "--budget", "0s"], "positive"),
         (["run", "--model", "rf", "--ensemble"], "only one of them"),
         (["run", "--combine", "blend"], "Add --ensemble"),
+        (["run", "--if-better", "--no-submit"], "only one of them"),
+        (["ledger", "--csv", "--json"], "only one of"),
         (["run", "--model", "resnet"], "The models are convnet"),
         (["run", "--ensemble", "--recipe", "nope"], "classic, images"),
         (["run", "./missing", "--model", "rf"], "is not a folder"),

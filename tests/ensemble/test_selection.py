@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from kagglebot.ensemble.calibration import best_power, sharpen
 from kagglebot.ensemble.combiners import COMBINERS, Evidence, majority
-from kagglebot.ensemble.selection import combine
+from kagglebot.ensemble.selection import Audit, blend_weights, combine
 from kagglebot.task.metrics import METRICS
 from kagglebot.task.target import Target
 
@@ -33,6 +33,27 @@ def test_with_shuffled_labels_and_50_members_the_reported_score_stays_at_chance(
         luckiest.append(max(np.mean(shuffled == one.argmax(axis=1)) for one in stack))
     assert np.mean(reported) == pytest.approx(0.5, abs=0.03)
     assert np.mean(luckiest) > 0.55  # what reporting the winner's own score would have claimed
+
+
+def test_a_long_search_does_not_flatter_the_audited_score():
+    audited, unaudited = [], []
+    for seed in range(6):
+        random = np.random.default_rng(seed)
+        truth, audit = random.integers(2, size=300), np.arange(300) % 2 == 1
+        stack = random.dirichlet([3, 3], (2000, 300)).astype(np.float32)
+        losses = -np.log(stack[:, ~audit, truth[~audit]]).mean(axis=1)
+        mined = evidence(np.concatenate([stack[:2], stack[losses.argsort()[:20]]]), truth)
+        audited.append(combine([mined], "blend", Audit(np.flatnonzero(audit), slice(2))).score)
+        unaudited.append(combine([mined], "blend").score)
+    assert np.mean(audited) == pytest.approx(0.5, abs=0.04)
+    assert np.mean(unaudited) > 0.55
+
+
+def test_the_audited_score_shows_a_real_gain():
+    given = evidence(*members([1, 1, 3]))
+    audited = combine([given], "blend", Audit(np.arange(0, 2000, 2), slice(2)))
+    assert audited.score == pytest.approx(combine([given], "blend").score, abs=2 * audited.noise)
+    assert blend_weights([given]).argmax() == 2
 
 
 def test_votes_decide_and_probabilities_only_break_ties():

@@ -6,6 +6,7 @@ import os
 
 import pytest
 
+from kagglebot.hosts.kaggle_client import TRIES
 from tests.stand_in import KEY, REFRESH_TOKEN, TOKEN, USERNAME, RefusalError, zipped
 
 BASIC = base64.b64encode(f"{USERNAME}:{KEY}".encode()).decode()
@@ -62,18 +63,18 @@ def test_a_secret_that_kaggle_echoes_is_hidden(competition, server, cli):
     assert "Bad token [hidden]" in cli("fetch").err
 
 
-def test_a_stall_while_the_client_is_imported_times_out(competition, server, process, workspace):
-    (workspace / "kagglebot.toml").write_text("request_timeout = 0.3")
-    server.faults["IntrospectToken"].extend(["stall"] * 5)
+def test_a_stall_while_the_client_is_imported_times_out(competition, server, process, configure):
+    configure(request_timeout=0.2)
+    server.faults["IntrospectToken"].extend(["stall"] * 20)
     ran = process("fetch")
     assert ran.status == 1
     assert "did not answer in time" in ran.err
 
 
 @pytest.mark.parametrize("call", ["GetCompetition", "DownloadDataFiles", "GET", "StartSubmissionUpload", "PUT"])
-def test_every_call_times_out(call, competition, server, folder, cli, workspace):
-    (workspace / "kagglebot.toml").write_text("request_timeout = 1")
-    server.faults[call].append("stall")
+def test_every_call_times_out(call, competition, server, folder, cli, configure):
+    configure(request_timeout=0.2)
+    server.faults[call].extend(["stall"] * TRIES)
     ran = cli("submit", folder / "solution.csv")
     assert ran.status == 1
     assert "did not answer in time" in ran.err
@@ -126,7 +127,25 @@ def test_a_mistyped_slug_is_suspected(competition, cli):
     [("html", "could not be read"), (RefusalError(429, "Too many requests"), "Too many requests\nWait a while")],
 )
 def test_other_faults_are_explained(fault, words, competition, server, cli):
-    server.faults["GetCompetition"].append(fault)
+    server.faults["GetCompetition"].extend([fault] * TRIES)
     ran = cli("fetch")
     assert ran.status == 1
     assert words in ran.err
+
+
+@pytest.mark.parametrize("call", ["GetCompetition", "GET", "GetSubmissionLimits", "ListSubmissions", "PUT"])
+def test_passing_faults_are_waited_out(call, competition, server, folder, cli):
+    server.faults[call].extend([RefusalError(429, "Too many"), RefusalError(503, "Unavailable"), "drop"])
+    assert cli("submit", folder / "solution.csv", "--json").json["public_score"] == 1
+    assert not server.faults[call]
+    assert len(competition.submissions) == 1
+
+
+def test_pauses_double_and_follow_retry_after_up_to_a_minute(competition, server, cli, configure, monkeypatch):
+    pauses = []
+    monkeypatch.setattr("tenacity.nap.time.sleep", pauses.append)
+    configure(retry_pause=1)
+    busy = [RefusalError(429, "Too many", {"Retry-After": seconds}) for seconds in (9, 86400)]
+    server.faults["GetCompetition"].extend(["html", "drop", *busy])
+    assert cli("fetch").status == 0
+    assert [pause for pause in pauses if pause] == [1, 2, 9, 60]

@@ -1,6 +1,8 @@
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -9,7 +11,7 @@ from hypothesis import strategies as st
 from kagglebot.errors import KagglebotError
 from kagglebot.ledger.ledger import Ledger
 from kagglebot.ledger.migrations import MIGRATIONS, migrate
-from kagglebot.ledger.records import Status, Verdict
+from kagglebot.ledger.records import Listed, Status, Verdict
 
 
 @pytest.fixture
@@ -41,6 +43,24 @@ def test_a_later_migration_keeps_the_rows_and_a_failed_one_changes_nothing(ledge
         assert database.execute("SELECT file, note FROM submissions").fetchall() == [("file.csv", None)]
     with pytest.raises(KagglebotError, match="Upgrade kagglebot"):
         ledger.history()
+
+
+def test_a_ledger_of_format_1_opens_whole(ledger):
+    def contents():
+        with closing(sqlite3.connect(ledger.path)) as database:
+            database.row_factory = sqlite3.Row
+            return [
+                dict(row) for table in ("runs", "submissions") for row in database.execute(f"SELECT * FROM {table}")
+            ]
+
+    with closing(sqlite3.connect(ledger.path)) as database:
+        database.executescript(Path(__file__).with_name("format_1.sql").read_text())
+    before = contents()
+    history = ledger.history("toy")
+    assert [entry.status for entry in history] == ["complete", "not submitted", "complete"]
+    assert all(old.items() <= new.items() for old, new in zip(before, contents(), strict=True))
+    ledger.merge("toy", [Listed(Verdict(Status.COMPLETE, history[0].ref, private_score=0.5), None, "", "", "me")])
+    assert ledger.history("toy") == [replace(history[0], private_score=0.5, submitted_by="me"), *history[1:]]
 
 
 def test_a_damaged_ledger_is_left_alone(ledger):

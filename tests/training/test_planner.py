@@ -1,86 +1,35 @@
 """The planner, on a clock that only the models move."""
 
-from typing import ClassVar
-
-import numpy as np
 import pytest
 
 from kagglebot.errors import KagglebotError
-from kagglebot.models.base import Fit, ImageModel, Pace
-from kagglebot.progress import ignore
 from kagglebot.training.budget import Budget
-from kagglebot.training.planner import Planner
-from kagglebot.training.recipes import Entry, Recipe
-from kagglebot.training.runner import Runner
-from kagglebot.training.store import Store
 from tests import samples
-
-
-class Clock:
-    now = 0.0
-
-
-class Sleeper(ImageModel):
-    name: ClassVar[str] = "sleeper"
-    size_field: ClassVar[str] = "seconds"
-    least_size: ClassVar[float] = 1.0
-
-    seconds: float = 10_000.0
-    set_up: float = 0
-    slowdown: float = 1
-    answer: str = "0.1"
-
-    def measure(self, data, context, seconds):
-        Clock.now += seconds
-        return Pace(self.set_up, 1)
-
-    def fit(self, data, context):
-        Clock.now += self.set_up
-        for step in range(1, 101):
-            Clock.now += self.seconds * self.slowdown / 100
-            if not context.tick(step / 100):
-                break
-        return Fit(*(np.full((len(rows), 10), float(self.answer)) for rows in (data.validation, data.test)))
-
-
-class Filler(Sleeper):
-    ample_size: ClassVar[float] = 100
-
-
-@pytest.fixture
-def train(tmp_path):
-    def run(seconds, *models, keep_all=False):
-        Clock.now = 0.0
-        runner = Runner(samples.task_of(*samples.digits(200)), Store(tmp_path / "runs"), "cpu", cores=1)
-        planner = Planner(runner, Budget(seconds, clock=lambda: Clock.now), 0, ignore)
-        entries = tuple(Entry(f"member{place}", model) for place, model in enumerate(models))
-        planner.train(Recipe("test", entries, keep_all=keep_all))
-        return planner
-
-    return run
+from tests.training.clocked import Clock, Filler, Sleeper
 
 
 @pytest.mark.parametrize("seconds", [30, 600, 7200])
 def test_work_is_sized_to_fill_the_budget(seconds, train):
     planner = train(seconds, Sleeper(seconds=2), Sleeper(), Sleeper())
-    assert 0.85 * seconds < planner.budget.spent <= seconds
-    assert [list(member.results) for member in planner.members] == [[0, 1]] * 3
+    assert 0.85 * seconds < Clock.now <= seconds
+    assert [list(member.results) for member in planner.pool.members] == [[0, 1]] * 3
 
 
 def test_a_fixed_model_ends_when_it_is_done(train):
-    assert train(600, Sleeper(seconds=5)).budget.spent < 15
+    train(600, Sleeper(seconds=5))
+    assert Clock.now < 15
 
 
 def test_more_budget_buys_more_folds_and_then_longer_training(train):
-    members = [train(seconds, Filler()).members[0] for seconds in (100, 450, 5000)]
+    members = [train(seconds, Filler()).pool.members[0] for seconds in (100, 450, 5000)]
     assert [len(member.results) for member in members] == [2, 4, 5]
     assert members[0].model.size < members[1].model.size < members[2].model.size
 
 
 def test_a_machine_that_slows_down_still_keeps_the_budget(train, tmp_path):
     planner = train(100, Sleeper(slowdown=5))
-    assert planner.budget.spent <= 110
-    assert planner.members[0].results[0].facts["cut_at"] < 1
+    assert Clock.now <= 110
+    assert planner.pool.members[0].results[0].facts["cut_at"] < 1
     assert not list(tmp_path.glob("runs/*.npz"))
 
 
@@ -90,7 +39,7 @@ def test_a_machine_that_slows_down_still_keeps_the_budget(train, tmp_path):
 )
 def test_a_member_that_fails_or_cannot_fit_is_left_out_unless_the_recipe_keeps_all(model, reason, train):
     planner = train(100, model, Sleeper())
-    assert [member.name for member in planner.members] == ["member1"]
+    assert [member.name for member in planner.pool.members] == ["member1"]
     assert reason in planner.left_out["member0"]
     with pytest.raises(KagglebotError, match="needs its member member0"):
         train(100, model, Sleeper(), keep_all=True)
@@ -98,8 +47,8 @@ def test_a_member_that_fails_or_cannot_fit_is_left_out_unless_the_recipe_keeps_a
 
 def test_keep_all_shortens_every_member_to_fit(train):
     planner = train(20, Sleeper(slowdown=3), Sleeper(), Sleeper(), keep_all=True)
-    assert len(planner.members) == 3
-    assert planner.budget.spent <= 22
+    assert len(planner.pool.members) == 3
+    assert Clock.now <= 22
 
 
 def test_waiting_for_kaggle_is_not_counted():
@@ -107,3 +56,54 @@ def test_waiting_for_kaggle_is_not_counted():
     with budget.paused():
         Clock.now += 100
     assert budget.left == pytest.approx(10)
+
+
+def reused(planner):
+    return [member.reused for member in planner.pool.members]
+
+
+def test_a_member_is_reused_until_the_data_the_seed_or_the_budget_changes(train):
+    assert reused(train(100, Sleeper())) == [False]
+    assert (reused(train(110, Sleeper())), Clock.now) == ([True], 0)
+    assert reused(train(100, Sleeper(), seed=1)) == [False]
+    assert reused(train(100, Sleeper(), task=samples.task_of(*samples.digits(301)))) == [False]
+    (longer,) = train(300, Sleeper()).pool.members
+    assert not longer.reused
+    assert [member.card for member in train(100, Sleeper()).pool.members] == [longer.card]
+
+
+def test_an_interrupted_run_loses_only_the_member_in_progress(train, monkeypatch):
+    models, fit = [Sleeper(seconds=length) for length in (2, 3, 4)], Sleeper.fit
+
+    def interrupted(model, *arguments):
+        if model.seconds == 4:
+            raise KeyboardInterrupt
+        return fit(model, *arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(Sleeper, "fit", interrupted)
+        train(100, *models)
+    assert reused(train(100, *models)) == [True, True, False]
+
+
+@pytest.mark.parametrize("pattern", ["*.npz", "*.member.json"])
+def test_what_is_damaged_is_trained_again_and_nothing_else(pattern, train, tmp_path):
+    models = Sleeper(seconds=10), Sleeper(seconds=11)
+    train(100, *models)
+    damaged = next((tmp_path / "runs").glob(pattern))
+    damaged.write_bytes(damaged.read_bytes()[:100])
+    assert sorted(reused(train(100, *models))) == [False, True]
+    assert Clock.now < 14
+    assert reused(train(100, *models)) == [True, True]
+
+
+def test_a_later_run_goes_further_down_the_recipe_and_remembers_what_cannot_fit(train, monkeypatch):
+    models, tried = [Sleeper(), Sleeper(set_up=80), Sleeper(set_up=500)], []
+    assert list(train(100, *models, grow=True).left_out) == ["member1", "member2"]
+    assert list(train(100, *models, grow=True).left_out) == ["member2"]
+    train(100, *models, grow=True)
+    measure = Sleeper.measure
+    monkeypatch.setattr(Sleeper, "measure", lambda model, *rest: tried.append(model.set_up) or measure(model, *rest))
+    assert list(train(100, *models, grow=True).left_out) == ["member2"]
+    assert tried
+    assert 500 not in tried

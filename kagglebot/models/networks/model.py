@@ -10,7 +10,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from kagglebot.models.base import Context, Fit, ImageFold, ImageModel, Pace
+from kagglebot.models.base import Context, Fit, ImageFold, ImageModel, Knobs, Pace, Span
 from kagglebot.models.networks import loop
 from kagglebot.models.networks.augment import Distortions
 from kagglebot.models.networks.optimizers import Adam, Optimizer, RmsProp
@@ -29,6 +29,7 @@ class NetworkModel(ImageModel):
     uses_accelerator: ClassVar[bool] = True
     size_field: ClassVar[str] = "epochs"
     least_size: ClassVar[float] = 0.05
+    knobs: ClassVar[Knobs] = {"learning_rate": Span(0.0002, 0.01), "label_smoothing": Span(0.005, 0.15)}
     distortion_scale: ClassVar[float]
     """How much of the distortion that the data allows this network has the capacity to learn."""
 

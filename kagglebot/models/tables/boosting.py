@@ -13,9 +13,9 @@ from typing import Annotated, ClassVar, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from kagglebot.arrays import Array
-from kagglebot.models.base import Context, Pace
+from kagglebot.models.base import Context, Knobs, Pace, Span
 from kagglebot.models.tables.base import TableModel, from_margins
-from kagglebot.models.tables.features import FeatureSet
+from kagglebot.models.tables.features import FEATURE_SETS, FeatureSet
 from kagglebot.models.tables.judge import Judge, Verdict
 from kagglebot.models.tables.lessons import Lesson
 from kagglebot.task.table import Table
@@ -37,6 +37,12 @@ class Booster(TableModel):
     least_size: ClassVar[int] = 2
     trial_rate: ClassVar[float] = 0.1
     least_rate: ClassVar[float] = 0.0125
+    knobs: ClassVar[Knobs] = {
+        "row_share": Span(0.3, 1.0),
+        "column_share": Span(0.1, 1.0),
+        "l2": Span(0.1, 100.0),
+        "features": FEATURE_SETS,
+    }
 
     rounds: PositiveInt = 10_000
     reach: PositiveFloat | None = None

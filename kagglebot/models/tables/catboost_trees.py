@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field
 
-from kagglebot.models.base import Context
+from kagglebot.models.base import Context, Knobs, Span
 from kagglebot.models.tables.boosting import GPU_ROWS, Booster, KeepGoing, Stages
 from kagglebot.models.tables.features import for_trees
 from kagglebot.models.tables.lessons import Lesson
@@ -31,6 +31,7 @@ class CatBoost(Booster):
     runs_alone: ClassVar[bool] = True  # its Python logging is not safe across threads
     trial_rate: ClassVar[float] = 0.15
     least_rate: ClassVar[float] = 0.03
+    knobs: ClassVar[Knobs] = {**Booster.knobs, "depth": Span(3, 8)}
 
     depth: Annotated[int, Field(ge=1, le=16)] | None = None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, combinations, islice
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from kagglebot.models.tables.scaling import scaled
 
 FeatureSet = Literal["plain", "values", "pairs"]
 """`values` also treats the exact values of numbers as categories, and `pairs` adds pairs of columns to that."""
+FEATURE_SETS: list[str] = list(get_args(FeatureSet))
 
 _FEW_LEVELS = 8
 _MOST_PAIRED = 10

@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import PositiveInt
 
 from kagglebot.arrays import Array
-from kagglebot.models.base import Context, Pace
+from kagglebot.models.base import Context, Knobs, Pace, Span
 from kagglebot.models.groves import grow_and_predict
 from kagglebot.models.tables.base import TableModel
 from kagglebot.models.tables.boosting import Part
-from kagglebot.models.tables.features import FeatureSet, for_trees
+from kagglebot.models.tables.features import FEATURE_SETS, FeatureSet, for_trees
 from kagglebot.models.tables.judge import Judge, Verdict
 from kagglebot.models.tables.lessons import Lesson
 
@@ -27,6 +27,7 @@ class RandomForest(TableModel):
     most_trial_rows: ClassVar[int] = 20_000
     cost_power: ClassVar[float] = 1.2
     estimator: ClassVar[str] = "RandomForest"
+    knobs: ClassVar[Knobs] = {"column_share": Span(0.05, 1.0), "features": FEATURE_SETS}
 
     trees: PositiveInt = 300
     min_leaf_rows: PositiveInt | None = None

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from kagglebot.arrays import Array
-from kagglebot.models.base import Context, Pace
+from kagglebot.models.base import Context, Knobs, Pace, Span
 from kagglebot.models.tables.base import TableModel, from_margins
 from kagglebot.models.tables.features import flags, scaled_numbers, stacked
 from kagglebot.models.tables.judge import Judge, Verdict
@@ -29,6 +29,8 @@ class Kernel(TableModel):
     refit_alone: ClassVar[bool] = True
     most_trial_rows: ClassVar[int] = 1500
     cost_power: ClassVar[float] = 2.2
+    uses_seed: ClassVar[bool] = False
+    knobs: ClassVar[Knobs] = {"gamma": Span(0.01, 5.0), "penalty": Span(0.003, 10.0)}
 
     gamma: PositiveFloat | None = None
     penalty: PositiveFloat | None = None

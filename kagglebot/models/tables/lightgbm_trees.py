@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from kagglebot.arrays import Array
-from kagglebot.models.base import Context
+from kagglebot.models.base import Context, Knobs, Span
 from kagglebot.models.tables.boosting import Booster, KeepGoing, Stages, round_by_round
 from kagglebot.models.tables.features import for_trees
 from kagglebot.models.tables.lessons import Lesson
@@ -18,6 +18,12 @@ class LightGbm(Booster):
     name: ClassVar[str] = "lightgbm"
     library: ClassVar[str] = "lightgbm"
     cost_power: ClassVar[float] = 0.87  # binning and split finding hardly grow with the rows
+    knobs: ClassVar[Knobs] = {
+        **Booster.knobs,
+        "leaves": Span(3, 255),
+        "min_leaf_rows": Span(2, 500),
+        "random_splits": [False, True],
+    }
 
     leaves: Annotated[int, Field(ge=2)] | None = None
     min_leaf_rows: PositiveInt | None = None

@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
 from kagglebot.arrays import Array
-from kagglebot.models.base import Context, Pace
+from kagglebot.models.base import Context, Knobs, Pace, Span
 from kagglebot.models.tables.base import TableModel
-from kagglebot.models.tables.features import FeatureSet, flags, one_hot, scaled_numbers
+from kagglebot.models.tables.features import FEATURE_SETS, FeatureSet, flags, one_hot, scaled_numbers
 from kagglebot.models.tables.judge import Judge, Verdict
 from kagglebot.models.tables.lessons import Lesson
 from kagglebot.task.table import Table
@@ -30,6 +30,8 @@ class Linear(TableModel):
     refit_alone: ClassVar[bool] = True
     most_trial_rows: ClassVar[int] = 50_000
     strongest_penalty: ClassVar[float] = 100
+    uses_seed: ClassVar[bool] = False
+    knobs: ClassVar[Knobs] = {"penalty": Span(0.001, 300.0), "features": FEATURE_SETS}
 
     steps: PositiveInt = 200
     penalty: PositiveFloat | None = None

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from kagglebot.arrays import Array
-from kagglebot.models.base import Context, Pace
+from kagglebot.models.base import Context, Knobs, Pace, Span
 from kagglebot.models.networks import loop
 from kagglebot.models.networks.batches import shuffled_rows
 from kagglebot.models.networks.model import Share
@@ -23,7 +23,7 @@ from kagglebot.models.networks.precision import Precision
 from kagglebot.models.networks.randomness import Dropout, Randomness
 from kagglebot.models.networks.threads import tune_this_thread
 from kagglebot.models.tables.base import TableModel
-from kagglebot.models.tables.features import FeatureSet, encoded, flags, scaled_numbers, stacked
+from kagglebot.models.tables.features import FEATURE_SETS, FeatureSet, encoded, flags, scaled_numbers, stacked
 from kagglebot.models.tables.judge import Judge, Verdict
 from kagglebot.models.tables.lessons import Lesson
 from kagglebot.task.table import Table
@@ -72,6 +72,13 @@ class TabM(TableModel):
     size_field: ClassVar[str] = "epochs"
     least_size: ClassVar[float] = 0.05
     most_trial_rows: ClassVar[int] = 50_000
+    knobs: ClassVar[Knobs] = {
+        "learning_rate": Span(0.001, 0.03),
+        "weight_decay": Span(0.005, 1.0),
+        "dropout": Span(0.02, 0.4),
+        "frequency": Span(0.1, 6.0),
+        "features": FEATURE_SETS,
+    }
 
     epochs: PositiveFloat = 200.0
     width: PositiveInt = 128

@@ -5,7 +5,7 @@ from typing import ClassVar, Self
 
 from pydantic import PositiveInt
 
-from kagglebot.models.base import Context
+from kagglebot.models.base import Context, Knobs, Span
 from kagglebot.models.tables.boosting import GPU_ROWS, Booster, KeepGoing, Stages, round_by_round
 from kagglebot.models.tables.features import for_trees
 from kagglebot.models.tables.lessons import Lesson
@@ -16,6 +16,7 @@ class XgBoost(Booster):
     name: ClassVar[str] = "xgboost"
     library: ClassVar[str] = "xgboost"
     uses_accelerator: ClassVar[bool] = True
+    knobs: ClassVar[Knobs] = {**Booster.knobs, "depth": Span(2, 10)}
 
     depth: PositiveInt | None = None
 

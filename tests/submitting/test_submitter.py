@@ -1,10 +1,13 @@
 """No wasted submission and no lost record."""
 
+import shutil
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
+from kagglebot.submitting import submitter
 from tests.stand_in import RefusalError
 
 
@@ -44,7 +47,7 @@ def test_a_faulty_file_is_never_uploaded(perfect, server, cli, workspace):
 
 
 def test_a_failed_upload_is_a_failure_and_can_be_retried(perfect, competition, server, cli):
-    server.faults["PUT"].append(RefusalError(503, "Unavailable"))
+    server.faults["PUT"].append(RefusalError(403, "Forbidden"))
     ran = cli("submit", perfect)
     assert ran.status == 1
     assert "nothing was submitted" in ran.err
@@ -70,26 +73,42 @@ def test_a_scoring_error_is_recorded_with_kaggles_words(perfect, competition, cl
     assert statuses(cli) == ["error"]
 
 
-def test_a_lost_reply_costs_no_second_submission(perfect, competition, server, cli):
-    server.faults["CreateSubmission"].append("lose reply")
+@pytest.mark.parametrize("fault", ["lose reply", "then 502", "then html", "then stall"])
+def test_a_lost_reply_costs_no_second_submission(fault, perfect, competition, server, cli, configure):
+    configure(request_timeout=0.5, list_lag=20)
+    competition.list_lag = 0.2
+    server.faults["CreateSubmission"].append(fault)
     assert cli("submit", perfect, "--json").json["public_score"] == 1
     assert len(competition.submissions) == 1
 
 
-def test_a_submission_in_doubt_is_settled_by_the_next_command(perfect, competition, server, cli, workspace):
-    (workspace / "kagglebot.toml").write_text("score_timeout = 0")
-    server.faults["CreateSubmission"].append("lose reply")
-    server.faults["ListSubmissions"].append(RefusalError(503, "Unavailable"))
-    assert cli("submit", perfect).status == 1
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_submission_that_was_turned_away_is_tried_again(status, perfect, competition, server, cli):
+    server.faults["CreateSubmission"].append(RefusalError(status, "Not now"))
+    assert cli("submit", perfect, "--json").json["public_score"] == 1
+    assert len(competition.submissions) == 1
+
+
+def test_a_server_error_is_not_retried_if_the_count_rose(perfect, competition, server, cli, configure, monkeypatch):
+    configure(list_lag=600)
+    monkeypatch.setattr(submitter, "_SEARCH_SECONDS", 0)
+    competition.list_lag = 1000
+    server.faults["CreateSubmission"].append("then 500")
+    assert "may have arrived" in cli("submit", perfect).err
     assert statuses(cli) == ["unconfirmed"]
+    competition.submissions[0]["listedAt"] = 0
     assert not cli("submit", perfect, "--json").json["submitted"]
     assert statuses(cli) == ["complete"]
     assert len(competition.submissions) == 1
 
 
-def test_a_submission_that_never_arrived_is_resent_once_the_list_has_had_time(perfect, server, cli, workspace):
-    (workspace / "kagglebot.toml").write_text("score_timeout = 0")
-    server.faults["CreateSubmission"].append(RefusalError(502, "Bad gateway"))
+@pytest.mark.parametrize("fault", ["drop", RefusalError(504, "Gateway timeout")])
+def test_a_submission_that_never_arrived_is_resent_once_the_list_has_had_time(
+    fault, perfect, server, cli, workspace, configure, monkeypatch
+):
+    configure(list_lag=600)
+    monkeypatch.setattr(submitter, "_SEARCH_SECONDS", 0)
+    server.faults["CreateSubmission"].append(fault)
     assert cli("submit", perfect).status == 1
     assert "not known yet whether it arrived" in cli("submit", perfect).err
     with closing(sqlite3.connect(workspace / "submissions" / "ledger.db")) as database, database:
@@ -98,9 +117,27 @@ def test_a_submission_that_never_arrived_is_resent_once_the_list_has_had_time(pe
     assert statuses(cli) == ["failed", "complete"]
 
 
-def test_a_slow_score_is_recorded_later(perfect, server, cli, workspace):
-    (workspace / "kagglebot.toml").write_text("score_timeout = 0")
+def test_a_machine_with_no_ledger_waits_for_the_list_and_finds_the_file(
+    perfect, competition, cli, workspace, configure
+):
+    configure(score_timeout=0, list_lag=20)
+    competition.list_lag = 1
+    cli("submit", perfect)
+    shutil.rmtree(workspace / "submissions")
+    assert not cli("submit", perfect, "--json").json["submitted"]
+    assert len(competition.submissions) == 1
+
+
+def test_a_slow_score_is_recorded_later(perfect, server, cli, configure):
+    configure(score_timeout=0)
     server.faults["GetSubmission"].append("pending")
     assert cli("submit", perfect, "--json").json["status"] == "pending"
     assert cli("submit", perfect, "--json").json["public_score"] == 1
     assert statuses(cli) == ["complete"]
+
+
+def test_commands_that_start_together_submit_once(perfect, competition, process):
+    with ThreadPoolExecutor(2) as pool:
+        results = list(pool.map(lambda _: process("submit", perfect, "--json").json, range(2)))
+    assert sorted(result["submitted"] for result in results) == [False, True]
+    assert len(competition.submissions) == 1

@@ -1,0 +1,1 @@
+"""Setting a repository up for scheduled runs on GitHub Actions."""

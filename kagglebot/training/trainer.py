@@ -1,0 +1,140 @@
+"""Training one member in the time that it is given: measure its speed, size it, then run its jobs."""
+
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from kagglebot.ledger.descriptions import basis_of
+from kagglebot.models.base import ImageModel, Model, Pace
+from kagglebot.progress import Advance, Note, Report
+from kagglebot.training.budget import Budget
+from kagglebot.training.image_plans import plan_images
+from kagglebot.training.members import Card, Lineage, Member, Pool
+from kagglebot.training.plans import LeftOutError, Plan, in_waves
+from kagglebot.training.recipes import Entry
+from kagglebot.training.runner import Runner
+from kagglebot.training.shelf import Shelf
+from kagglebot.training.store import Job, JobResult, key_of
+from kagglebot.training.table_plans import plan_table
+
+_GRACE = 0.05
+"""The part of the budget by which a job may run late before it is cut short."""
+
+
+def seed_for(name: str, run_seed: int) -> int:
+    return zlib.crc32(f"{run_seed}:{name}".encode())
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """Its methods raise LeftOutError for a member that fails or does not fit."""
+
+    runner: Runner
+    shelf: Shelf
+    budget: Budget
+    pool: Pool
+    report: Report
+
+    @property
+    def seconds_to_combine(self) -> float:
+        """For each member."""
+        task = self.runner.task
+        rows = min(len(task.split.folds), 200_000)
+        return sum(0.015 + 0.05 * min(1, rows / 3000) + 5e-7 * rows * one.outputs**0.5 for one in task.targets)
+
+    def left(self, searching: bool = False) -> float:
+        """Seconds for training, after those that combining, writing and exiting will take."""
+        sample, pool = self.runner.task.sample, self.pool
+        members = 1 + len(pool.planned)
+        if searching or pool.found:  # the audit combines the planned members a second time
+            members += len(pool.planned) + min(len(pool.found), pool.room)
+        writing = 1.5e-6 * len(sample.ids) * len(sample.header)
+        return self.budget.left - 0.6 - writing - self.seconds_to_combine * members - 0.005 * self.budget.seconds
+
+    def train(self, entry: Entry, lineage: Lineage, allowance: float, owed: float = 0) -> Member:
+        """`owed` is time that later members must have, even if this one runs late."""
+        began, left, first = self.budget.spent, self.left(entry.searched), not self.pool.planned
+        if left < (0 if first else 1):  # planning alone can take a second
+            raise LeftOutError
+        with _leaving_out_on_failure():
+            if isinstance(entry.model, ImageModel):
+                plan = plan_images(entry.model, entry.folds, self.runner, self.budget, allowance)
+            else:
+                plan = plan_table(entry, self.runner, self.budget, allowance, left - 2 * owed, first)
+            results = self._run(entry.name, plan, lineage.seed, owed, entry.searched)
+        params = plan.model.model_dump(mode="json")
+        card = Card(
+            id=key_of([lineage.origin, lineage.seed, params]),
+            name=entry.name,
+            model=entry.model.name,
+            basis=basis_of(self.runner.task.data_hash, self.runner.task.metric.name),
+            trained_at=time.time(),
+            lineage=lineage,
+            asked=entry.model.model_dump(mode="json"),
+            params=params,
+            jobs={fold: self._job(plan.model, lineage.seed, fold).key for fold in results},
+            refit_weight=plan.refit_weight,
+            seconds=self.budget.spent - began,
+            run_device=self.runner.device,
+        )
+        member = Member(card, plan.model, results)
+        self.shelf.put(member)
+        return member
+
+    def restore(self, card: Card, kind: type[Model]) -> Member:
+        """A stored member, with any job that is missing or damaged trained again."""
+        with _leaving_out_on_failure():
+            model, seed = kind.model_validate(card.params), card.lineage.seed
+            results = {fold: stored for fold, key in card.jobs.items() if (stored := self.runner.store.load(key))}
+            if not (lost := [fold for fold in card.jobs if fold not in results]):
+                return Member(card, model, results, reused=True)
+            if card.seconds * len(lost) / len(card.jobs) > self.left():
+                raise LeftOutError
+            self.report(Note(f"{card.name} is damaged in the store, and is trained again."))
+            waves = in_waves(lost, self.runner.lanes(model))
+            results |= self._run(card.name, Plan(model, Pace(0, 0), waves, len(waves)), seed)
+        jobs = card.jobs | {fold: self._job(model, seed, fold).key for fold in lost}
+        member = Member(card.model_copy(update={"jobs": jobs}), model, {fold: results[fold] for fold in jobs})
+        self.shelf.put(member)
+        return member
+
+    def _run(self, name: str, plan: Plan, seed: int, owed: float = 0, searching: bool = False) -> dict[int, JobResult]:
+        activity = f"train {name}"
+        progress = {fold: 0.0 for wave in plan.waves for fold in wave}
+        due = self.budget.spent + self.left(searching) + _GRACE * self.budget.seconds - owed
+
+        def keep_going(job: Job, fraction: float) -> bool:
+            progress[job.fold] = fraction
+            self.report(Advance(activity, min(sum(progress.values()) / len(progress), 0.999)))
+            return due - self.budget.spent > plan.pace.fixed
+
+        results: dict[int, JobResult] = {}
+        needed = plan.pace.seconds(plan.model.size)
+        try:
+            for wave in plan.waves:
+                began = self.budget.spent
+                if needed > due - began:
+                    break
+                jobs = [self._job(plan.model, seed, fold) for fold in wave]
+                results |= zip(wave, self.runner.run(jobs, keep_going), strict=True)
+                needed = 0.9 * (self.budget.spent - began)  # losing the last tenth of a schedule costs little
+        finally:
+            self.report(Advance(activity, 1))
+        if len(results) < sum(map(len, plan.waves[: plan.least_waves])):
+            raise LeftOutError
+        return results
+
+    def _job(self, model: Model, seed: int, fold: int) -> Job:
+        return Job(model, seed, fold, self.runner.task.data_hash)
+
+
+@contextmanager
+def _leaving_out_on_failure() -> Iterator[None]:
+    try:
+        yield
+    except (LeftOutError, OSError):  # a full disk is not the member's fault
+        raise
+    except Exception as error:
+        raise LeftOutError(f"it failed: {error or type(error).__name__}") from error
