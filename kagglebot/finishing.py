@@ -34,7 +34,7 @@ class Finished:
 def combine_and_write(venue: Venue, planner: Planner) -> Finished:
     task, pool, recipe = planner.trainer.runner.task, planner.pool, planner.recipe
     shared, test = shared_rows(pool.members, task), np.stack([member.test for member in pool.members])
-    audit = Audit(np.flatnonzero(task.split.audit[shared.rows]), slice(len(pool.planned))) if pool.found else None
+    audit = Audit(np.flatnonzero(task.split.audit[shared.rows]), slice(pool.unsearched)) if pool.found else None
     combination = combine(shared.evidence, recipe.combine, audit)
     deciders = zip(combination.deciders, task.output_slices, strict=True)
     content = task.submission([decider.answers(test[:, :, outputs]) for decider, outputs in deciders])

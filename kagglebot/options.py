@@ -19,6 +19,7 @@ class Combine(StrEnum):
     MAJORITY = "majority"
     WEIGHTED = "weighted"
     BLEND = "blend"
+    STACK = "stack"
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class RunOptions:
             raise InputError("--model trains one model and --ensemble several. Give only one of them.")
         if self.combine and not (self.ensemble or self.recipe):
             raise InputError("--combine needs several members. Add --ensemble.")
+        if not 0 <= self.seed < 2**32:
+            raise InputError("The seed must be from 0 to 4294967295.")
         if self.if_better and not self.submit:
             raise InputError("--if-better may submit, and --no-submit never does. Give only one of them.")
 

@@ -5,12 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from kagglebot.errors import KagglebotError
+from kagglebot.exchange.importing import imported_members
 from kagglebot.finishing import combine_and_write, record
 from kagglebot.hosts.competition import label
 from kagglebot.ledger.records import Bar, Entry, Status
 from kagglebot.models.catalog import find_model
 from kagglebot.models.devices import choose_device
 from kagglebot.options import RunOptions
+from kagglebot.own_code import is_import_path
 from kagglebot.progress import Note
 from kagglebot.results import RunResult
 from kagglebot.submitting.kept import Kept
@@ -35,7 +37,7 @@ def run(venue: Venue, options: RunOptions, started: float | None = None) -> RunR
     budget, key = Budget(options.budget, started), venue.competition.key
     venue.ledger.history(key)  # what can fail should fail before the training
     recipe_file = find_recipe(options.recipe, venue.workspace) if options.recipe else None
-    if options.model:
+    if options.model and not is_import_path(options.model):
         find_model(options.model)
     choose_device(options.device, wanted=False)
     with budget.paused():
@@ -55,6 +57,8 @@ def run(venue: Venue, options: RunOptions, started: float | None = None) -> RunR
     runner = Runner(task, Store(venue.workspace.runs(key)), device)
     trainer = Trainer(runner, Shelf(venue.workspace.runs(key)), budget, Pool(), venue.report)
     planner = Planner(trainer, recipe, options.seed)
+    if recipe.combine != "single" and not recipe.keep_all:
+        planner.pool.imported, planner.left_out = imported_members(task, Shelf(venue.workspace.imported(key)))
     planner.train()
     finished, kept = combine_and_write(venue, planner), Kept(venue.workspace.kept(key))
     bar = (Bar.BETTER if options.if_better else Bar.NOT_WORSE) if sending else None
@@ -84,8 +88,8 @@ def _is_open(venue: Venue) -> bool:
 
 def _choose_recipe(venue: Venue, options: RunOptions, file: Path | None, task: Task) -> Recipe:
     if not (options.ensemble or file):
-        return lone_model(options.model, task)
-    recipe = read_recipe(file or find_recipe(task.kind, venue.workspace), task)
+        return lone_model(options.model, task, venue.workspace.root)
+    recipe = read_recipe(file or find_recipe(task.kind, venue.workspace), task, venue.workspace.root)
     return replace(recipe, combine=options.combine or recipe.combine)
 
 

@@ -28,11 +28,15 @@ class Settings(BaseModel):
     sample: str | None = None
     group: str | None = None
     rows: Literal["images", "table"] | None = None
+    folds: str | None = None
+    weight: str | None = None
+    country: str | None = None
+    extra_data: str | tuple[str, ...] | None = None
 
     @property
     def hints(self) -> Hints:
-        given = {one.name: getattr(self, one.name) for one in fields(Hints)}
-        given["target"] = (self.target,) if isinstance(self.target, str) else self.target
+        given = {one.name: getattr(self, one.name) for one in fields(Hints) if one.name != "root"}
+        given |= {name: (given[name],) for name in ("target", "extra_data") if isinstance(given[name], str)}
         given["positive"] = None if self.positive is None else str(self.positive)
         return Hints(**given)
 

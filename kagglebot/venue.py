@@ -1,6 +1,7 @@
 """One competition as seen from one workspace: what every command starts from."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -21,7 +22,11 @@ from kagglebot.task.findings import Hints
 from kagglebot.workspace import Workspace
 
 if TYPE_CHECKING:
+    from kagglebot.hosts.kaggle_client import KaggleClient
     from kagglebot.task.task import Task
+
+
+_DATASET = re.compile(r"(?:https://www\.kaggle\.com/datasets/)?([\w-]+)/([\w-]+)(?:/(.*))?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ class Venue:
         # One competition's target or metric must not be put on another.
         applies = chosen == resolve(settings.competition, workspace) if settings.competition else not chosen.is_practice
         hints = settings.hints if applies else Hints()
-        hints = replace(hints, metric=metric or hints.metric, target=tuple(target or hints.target))
+        hints = replace(hints, metric=metric or hints.metric, target=tuple(target or hints.target), root=root)
         return cls(workspace, settings, chosen, report, hints)
 
     @cached_property
@@ -59,10 +64,14 @@ class Venue:
         if self.competition.is_practice:
             return PracticeHost(data, lambda: self.understand(None))
         from kagglebot.hosts.kaggle import KaggleHost
+
+        return KaggleHost(self.competition.key, data, self._client)
+
+    @cached_property
+    def _client(self) -> "KaggleClient":
         from kagglebot.hosts.kaggle_client import KaggleClient
 
-        slug, settings = self.competition.key, self.settings
-        return KaggleHost(slug, data, KaggleClient(slug, settings.request_timeout, settings.retry_pause))
+        return KaggleClient(self.competition.key, self.settings.request_timeout, self.settings.retry_pause)
 
     @property
     def ledger(self) -> Ledger:
@@ -90,8 +99,15 @@ class Venue:
         from kagglebot.task.understand import understand
 
         if metric_name not in self._tasks:
-            self._tasks[metric_name] = understand(self.fetch(), metric_name, self.hints)
+            folder = self.fetch()
+            self._tasks[metric_name] = understand(
+                folder, metric_name, replace(self.hints, extra_data=self._extra(folder))
+            )
         return self._tasks[metric_name]
+
+    def task(self) -> "Task":
+        self.fetch()
+        return self.understand(self.host.metric_name())
 
     def seconds_to_deadline(self) -> float:
         """Raises once it has passed, unless the user wants late submissions."""
@@ -106,7 +122,24 @@ class Venue:
         return (deadline - datetime.now(UTC)).total_seconds()
 
     def fetch(self) -> Path:
-        return self.host.fetch(self.report)
+        self._extra(folder := self.host.fetch(self.report))
+        return folder
+
+    def _extra(self, folder: Path) -> tuple[str, ...] | None:
+        """Where each item of `extra_data` is: in the workspace, among the competition's files, or a Kaggle data set."""
+        places = []
+        for given in self.hints.extra_data or ():
+            place = next((path for base in (self.workspace.root, folder) if (path := base / given).exists()), None)
+            if place is None and (dataset := _DATASET.fullmatch(given)):
+                from kagglebot.hosts.downloads import fetch_dataset
+
+                owner, name, file = dataset.groups(default="")
+                fetch_dataset(owner, name, self.workspace.dataset(owner, name), self._client, self.report)
+                place = self.workspace.dataset(owner, name) / file
+            if place is None or not place.exists():
+                raise InputError(f"`extra_data` names {given!r}, which is not a file, nor a data set as OWNER/NAME.")
+            places.append(str(place))
+        return None if self.hints.extra_data is None else tuple(places)
 
     def submit_file(self, file: Path, message: str | None = None, again: bool = False) -> Outcome:
         """Check any CSV against the sample submission, then send it."""
@@ -116,7 +149,7 @@ class Venue:
         if not file.is_file():
             raise InputError(f"There is no file {file}.")
         content = file.read_bytes()
-        Sample.read(find_sample(self.fetch(), self.hints)).check(content, str(file))
+        Sample.read(find_sample(self.host.fetch(self.report), self.hints)).check(content, str(file))
         if not self.host.takes_submissions():
             raise InputError(f"{file} is valid, but {self.address} has no solution.csv to score it against.")
         return self.submitter.submit(file, content, message or f"kagglebot submit {file.name}", again)

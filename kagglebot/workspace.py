@@ -28,6 +28,12 @@ class Workspace:
     def runs(self, competition: str) -> Path:
         return self.root / "runs" / competition
 
+    def imported(self, competition: str) -> Path:
+        return self.runs(competition) / "imported"
+
+    def dataset(self, owner: str, name: str) -> Path:
+        return self.root / "data" / ".datasets" / owner / name
+
     def submissions(self, competition: str) -> Path:
         return self.root / "submissions" / competition
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 import kagglebot
 from kagglebot.task.metrics import METRICS
+from kagglebot.task.row_files import FileRows
 from kagglebot.task.splits import split_images
 from kagglebot.task.submission import Sample
 from kagglebot.task.target import Target
@@ -40,7 +41,11 @@ def task_of(images, labels, test_rows=100):
     classes = tuple(map(str, range(labels.max() + 1)))
     target = Target("label", ("Label",), classes, labels[:-test_rows], METRICS["accuracy"])
     features = Images(images[:-test_rows], images[-test_rows:])
-    return Task(features, (target,), split_images(target.truth), sample, np.arange(test_rows))
+    files = [
+        FileRows(role, count, "ImageId", None, np.arange(count))
+        for role, count in (("train", len(target.truth)), ("test", test_rows))
+    ]
+    return Task(features, (target,), split_images(target.truth), sample, np.arange(test_rows), *files)
 
 
 def first_fold(images, labels):

@@ -112,6 +112,7 @@ class StandIn(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.competitions = {}
+        self.datasets = {}
         self.faults = defaultdict(deque)
         self.calls = []
         self.uploads = {}
@@ -264,6 +265,10 @@ class _Handler(BaseHTTPRequestHandler):
         if method == "DownloadDataFiles":
             self.server.competition(request)
             self._reply(302, b"", {"Location": f"http://localhost/storage/{request['competitionName']}.zip?signed=1"})
+        elif method == "DownloadDataset":
+            if (name := f"{request['ownerSlug']}+{request['datasetSlug']}") not in self.server.datasets:
+                raise RefusalError(403, "Permission 'datasets.get' was denied")
+            self._reply(302, b"", {"Location": f"http://localhost/storage/{name}.zip?signed=1"})
         elif self.fault == "pending":
             self._json({"ref": request["ref"], "status": "PENDING"})
         else:
@@ -279,7 +284,8 @@ class _Handler(BaseHTTPRequestHandler):
         self._reply(200, b"")
 
     def _download(self, body):
-        archive = self.server.competitions[self._last_segment.removesuffix(".zip")].archive
+        name = self._last_segment.removesuffix(".zip")
+        archive = self.server.datasets.get(name) or self.server.competitions[name].archive
         headers = {"Accept-Ranges": "bytes", "ETag": '"v1"', "Last-Modified": "Fri, 01 Jan 2027 12:00:00 GMT"}
         first = int(re.match(r"bytes=(\d+)-", self.headers.get("Range", "bytes=0-"))[1])
         if first:

@@ -62,3 +62,26 @@ def understood(folder, given, **hints):
 
 def conclusions(task, topic):
     return [finding.conclusion for finding in task.findings if finding.topic == topic]
+
+
+def loans(count=600, seed=0):
+    """A loan fails when it is large beside the income."""
+    random = np.random.default_rng(seed)
+    income, amount = random.lognormal(10, 1, (2, count)).round()
+    table = pd.DataFrame(
+        {"id": range(count), "income": income, "amount": amount, "purpose": random.choice(["car", "home"], count)}
+    )
+    return table, pd.Series((amount / income * random.lognormal(0, 0.3, count) > 1).astype(int))
+
+
+def sales(shops=("north", "south", "west"), days=1100, ahead=120):
+    """Files of a forecast. Sales grow, follow the week, and double on Norway's national day."""
+    table = pd.merge(
+        pd.Series(pd.date_range("2018-06-01", periods=days), name="date"), pd.Series(shops, name="shop"), "cross"
+    )
+    day, size = (table["date"] - table["date"].min()).dt.days, 1 + pd.factorize(table["shop"])[0]
+    sold = 100 * size * np.exp(day / 1500) * np.where(table["date"].dt.day_of_week > 4, 1.3, 1)
+    sold *= np.where(table["date"].dt.strftime("%m-%d") == "05-17", 2, 1) * np.random.default_rng(0).lognormal(
+        0, 0.02, len(day)
+    )
+    return files(table.reset_index(names="id"), sold.round(2), held=(day >= days - ahead).to_numpy())

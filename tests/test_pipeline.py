@@ -21,7 +21,7 @@ def test_one_command_fetches_trains_submits_and_records(competition, quick_recip
     assert result["submitted"]
     assert result["public_score"] == float(sent["publicScore"]) > 0.65
     assert [member["name"] for member in result["members"]] == ["mlp", "rf"]
-    assert set(result["combiners"]) == {"single", "majority", "weighted", "blend"}
+    assert set(result["combiners"]) == {"single", "majority", "weighted", "blend", "stack"}
     (entry,) = cli("ledger", "--json").json
     assert entry["file"] == result["submission"]
     assert (entry["validation_score"], entry["public_score"]) == (result["validation_score"], result["public_score"])

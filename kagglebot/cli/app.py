@@ -9,8 +9,10 @@ from typing import Annotated
 import typer
 
 import kagglebot
-from kagglebot.cli import output
+from kagglebot.cli import exchange, output
+from kagglebot.cli.parameters import Competition, CompetitionOption, Json, Metric, Target, opened
 from kagglebot.errors import InputError, KagglebotError
+from kagglebot.ledger.listing import entries, entry_facts
 from kagglebot.ledger.records import Entry
 from kagglebot.options import Combine, Device, RunOptions, parse_duration
 from kagglebot.workspace import Workspace
@@ -23,23 +25,11 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-_COMPETITION = (
-    "A slug, a Kaggle URL, a local folder or practice-digits. Default: kagglebot.toml's, or digit-recognizer."
-)
-Competition = Annotated[str | None, typer.Argument(help=_COMPETITION, show_default=False)]
-Metric = Annotated[str | None, typer.Option(help="Such as auc or rmse. Default: Kaggle's, or the usual for the form.")]
-Target = Annotated[list[str] | None, typer.Option(help="Train's column to predict. Repeat it for several.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
-
 
 @app.command()
 def fetch(competition: Competition = None, as_json: Json = False) -> None:
     """Download and unpack a competition's files, once."""
-    from kagglebot.cli.progress import progress_display
-    from kagglebot.venue import Venue
-
-    with progress_display() as report:
-        venue = Venue.open(Path.cwd(), competition, report)
+    with opened(competition) as venue:
         folder = venue.fetch()
     if as_json:
         output.print_json({"competition": venue.competition.key, "folder": str(folder)})
@@ -52,13 +42,10 @@ def inspect(
     competition: Competition = None, metric: Metric = None, target: Target = None, as_json: Json = False
 ) -> None:
     """Say what was understood of a competition, and why."""
-    from kagglebot.cli.progress import progress_display
-    from kagglebot.venue import Venue
+    from kagglebot.task.drift import with_drift
 
-    with progress_display() as report:
-        venue = Venue.open(Path.cwd(), competition, report, metric, target)
-        venue.fetch()
-        task = venue.understand(venue.host.metric_name())
+    with opened(competition, metric, target) as venue:
+        task = with_drift(venue.task())
     if as_json:
         output.print_json(output.task_json(venue.competition.key, task))
     else:
@@ -70,7 +57,7 @@ def run(
     competition: Competition = None,
     ensemble: Annotated[bool, typer.Option("--ensemble", help="Train a recipe's members and combine them.")] = False,
     recipe: Annotated[str | None, typer.Option(help="The ensemble's recipe. See `models`.")] = None,
-    model: Annotated[str | None, typer.Option(help="Train this one model. See `models`.")] = None,
+    model: Annotated[str | None, typer.Option(help="Train this one model: see `models`, or give my.py:Name.")] = None,
     combine: Annotated[Combine | None, typer.Option(help="Default: the recipe's own.")] = None,
     budget: Annotated[str, typer.Option(help="A cap on the command, waiting for Kaggle aside: 90s, 10m, 2h.")] = "10m",
     metric: Metric = None,
@@ -85,11 +72,8 @@ def run(
     seconds = parse_duration(budget)
     options = RunOptions(ensemble, recipe, model, combine, seconds, device, seed, not no_submit, if_better)
     from kagglebot import pipeline
-    from kagglebot.cli.progress import progress_display
-    from kagglebot.venue import Venue
 
-    with progress_display() as report:
-        venue = Venue.open(Path.cwd(), competition, report, metric, target)
+    with opened(competition, metric, target) as venue:
         result = pipeline.run(venue, options, kagglebot.IMPORTED_AT)
     if as_json:
         output.print_json(asdict(result))
@@ -102,7 +86,7 @@ def run(
 @app.command()
 def submit(
     file: Annotated[Path, typer.Argument(help="A CSV in the sample submission's form.")],
-    competition: Annotated[str | None, typer.Option("--competition", "-c", help=_COMPETITION)] = None,
+    competition: CompetitionOption = None,
     message: Annotated[str | None, typer.Option("--message", "-m", help="Its description on Kaggle.")] = None,
     again: Annotated[bool, typer.Option("--again", help="Send it even if it was accepted before.")] = False,
     metric: Metric = None,
@@ -110,15 +94,11 @@ def submit(
     as_json: Json = False,
 ) -> None:
     """Check a file against the sample submission, send it and record its score."""
-    from kagglebot.cli.progress import progress_display
-    from kagglebot.venue import Venue
-
-    with progress_display() as report:
-        venue = Venue.open(Path.cwd(), competition, report, metric, target)
+    with opened(competition, metric, target) as venue:
         outcome = venue.submit_file(file, message, again)
     assert outcome.entry is not None
     if as_json:
-        entry = output.entry_json(outcome.entry, venue.workspace)
+        entry = entry_facts(outcome.entry, venue.workspace)
         output.print_json({**entry, "submitted": outcome.submitted, "reason": outcome.reason})
     else:
         output.print_verdict(outcome.entry, outcome.reason and f"{outcome.reason} To send it again, add --again.")
@@ -133,33 +113,20 @@ def ledger(
     as_json: Json = False,
 ) -> None:
     """Show the history: validation score, leaderboard score and rank."""
-    from kagglebot.hosts.competition import resolve
-    from kagglebot.ledger.ledger import Ledger
-
     if as_csv and as_json:
         raise InputError("Give only one of --csv and --json.")
     workspace = Workspace(Path.cwd())
-    if competition is None and workspace.settings.exists():
-        from kagglebot.settings import load_settings
-
-        competition = load_settings(workspace).competition
-    book = Ledger(workspace.ledger)
-    entries = [] if everything else book.history(resolve(competition, workspace).key)
-    if everything or (competition is None and not entries):  # such as after a first practice run
-        entries = book.history()
     if as_csv:
-        output.print_csv(entries)
+        output.print_csv(entries(workspace, competition, everything))
     else:
-        _print_entries(entries, workspace, as_json)
+        _print_entries(entries(workspace, competition, everything), workspace, as_json)
 
 
 @app.command()
 def sync(competition: Competition = None, as_json: Json = False) -> None:
     """Bring the ledger up to date from Kaggle: all of the team's submissions, their scores, and its rank."""
-    from kagglebot.venue import Venue
-
-    venue = Venue.open(Path.cwd(), competition)
-    venue.submitter.sync()
+    with opened(competition) as venue:
+        venue.submitter.sync()
     _print_entries(venue.submitter.history(), venue.workspace, as_json)
 
 
@@ -167,9 +134,9 @@ def sync(competition: Competition = None, as_json: Json = False) -> None:
 def doctor(competition: Competition = None, as_json: Json = False) -> None:
     """Check credentials, rules, quota, disk, ledger and device, and say how to mend each."""
     from kagglebot.doctor import examine
-    from kagglebot.venue import Venue
 
-    checks = examine(Venue.open(Path.cwd(), competition))
+    with opened(competition) as venue:
+        checks = examine(venue)
     if as_json:
         output.print_json([asdict(check) for check in checks])
     else:
@@ -216,11 +183,16 @@ def models(as_json: Json = False) -> None:
         output.print_listing(listing)
 
 
-def _print_entries(entries: list[Entry], workspace: Workspace, as_json: bool) -> None:
+app.command()(exchange.compare)
+app.command("import")(exchange.import_predictions)
+app.command()(exchange.export)
+
+
+def _print_entries(found: list[Entry], workspace: Workspace, as_json: bool) -> None:
     if as_json:
-        output.print_json([output.entry_json(entry, workspace) for entry in entries])
+        output.print_json([entry_facts(entry, workspace) for entry in found])
     else:
-        output.print_history(entries)
+        output.print_history(found)
 
 
 def _fail_if_unscored(status: str, error: str | None) -> None:

@@ -14,10 +14,10 @@ from kagglebot.hosts.competition import PRACTICE, label
 from kagglebot.ledger.records import Entry, Status
 from kagglebot.results import RunResult
 from kagglebot.task.findings import Finding
-from kagglebot.workspace import Workspace
 
 if TYPE_CHECKING:
     from kagglebot.doctor import Check
+    from kagglebot.exchange.comparing import Comparison
     from kagglebot.scheduling.setup import SetUp
     from kagglebot.task.task import Task
 
@@ -39,11 +39,6 @@ def print_json(value: object) -> None:
 
 def print_error(message: str) -> None:
     sys.stderr.write(f"Error: {printable(message)}\n")
-
-
-def entry_json(entry: Entry, workspace: Workspace) -> dict[str, Any]:
-    file = str(workspace.root / entry.file) if entry.file_hash else entry.file  # only its name is known, from Kaggle
-    return {**vars(entry), "file": file, "practice": entry.competition == PRACTICE}
 
 
 def print_csv(entries: Sequence[Entry]) -> None:
@@ -137,6 +132,7 @@ def print_history(entries: Sequence[Entry]) -> None:
         private = ["private"] * any(entry.private_score is not None for entry in history)
         rows = [
             [
+                str(entry.run_id or ""),
                 entry.time[:16].replace("T", " "),
                 entry.recipe or Path(entry.file).name,
                 entry.status,
@@ -147,11 +143,43 @@ def print_history(entries: Sequence[Entry]) -> None:
             ]
             for entry in history
         ]
-        _table(label(competition), ["time (UTC)", "from", "status", "validation", "score", *private, "rank"], [rows])
+        _table(
+            label(competition), ["run", "time (UTC)", "from", "status", "validation", "score", *private, "rank"], [rows]
+        )
         if ranked := [entry for entry in history if entry.percentile is not None]:
             _say(f"The team's latest rank is {_rank(ranked[-1])}: percentile {ranked[-1].percentile:g}.")
         if history[-1].error:
             _say(f"The last submission: {history[-1].error}")
+
+
+def print_comparison(comparison: "Comparison") -> None:
+    rows = [
+        [
+            "all" if one.fold is None else str(one.fold),
+            f"{one.rows:,}",
+            _score(one.a),
+            _score(one.b),
+            f"{one.difference:+.5f}",
+            _score(one.noise),
+        ]
+        for one in (*comparison.folds, comparison.overall)
+    ]
+    header = ["fold", "rows", comparison.a, comparison.b, "difference", "noise"]
+    _table(comparison.metric, [printable(name) for name in header], [rows[:-1], rows[-1:]])
+    _say(
+        f"{comparison.better} is better, by over twice the noise."
+        if comparison.better
+        else "They differ by no more than twice the noise."
+    )
+
+
+def print_imported(metric: str, scores: Mapping[str, float]) -> None:
+    _table("Imported", ["member", metric], [[[name, _score(score)] for name, score in scores.items()]])
+    _say("They join the next `kagglebot run --ensemble`.")
+
+
+def print_exported(folder: Path, members: int) -> None:
+    _say(f"The folds are in {folder}, with the predictions of members: {members}.")
 
 
 def print_checks(checks: Sequence["Check"]) -> None:

@@ -7,15 +7,22 @@ from kagglebot.arrays import Array
 _FLOOR = 1e-6  # a forest's zero is not certainty
 
 
-def sharpen(probabilities: Array, power: float) -> Array:
-    logits = np.log(probabilities + _FLOOR) * np.float32(power)
+def log_chances(probabilities: Array) -> Array:
+    return np.log(probabilities + _FLOOR)
+
+
+def softmax(logits: Array) -> Array:
     powered = np.exp(logits - logits.max(axis=1, keepdims=True))
     return powered / powered.sum(axis=1, keepdims=True)
 
 
+def sharpen(probabilities: Array, power: float) -> Array:
+    return softmax(log_chances(probabilities) * np.float32(power))
+
+
 def best_power(probabilities: Array, truth: Array) -> float:
     """The power with the least log loss, by Newton's method: that loss is convex in it."""
-    logits = np.log(probabilities + _FLOOR)
+    logits = log_chances(probabilities)
     true_logit = logits[np.arange(len(truth)), truth].mean()
     power = 1.0
     for _ in range(8):

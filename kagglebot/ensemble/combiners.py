@@ -7,12 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from kagglebot.arrays import Array
-from kagglebot.ensemble.calibration import best_power, sharpen
+from kagglebot.ensemble.calibration import best_power, log_chances, sharpen, softmax
 from kagglebot.task.target import Target
 
 _GREEDY_ROUNDS = 16
 _MOST_RESAMPLES = 8
 _STEADY_ROWS = 12_000
+_STACK_SPREAD = 0.1
+"""How far a stacker's weight is expected to lie from an equal share."""
 _TIE_BREAK = 1e-3  # small enough that probabilities never outweigh a vote
 
 
@@ -71,7 +73,25 @@ class Average:
         return mean if self.last_power == 1 else sharpen(mean, self.last_power)
 
 
-Rule = Vote | Median | Average
+@dataclass(frozen=True)
+class Stacked:
+    """A linear model on the members' numbers, or on the logs of their calibrated probabilities."""
+
+    weights: Array
+    bias: Array
+    powers: Array | None
+
+    def apply(self, stack: Array) -> Array:
+        if self.powers is None:
+            return np.tensordot(self.weights, stack, 1) + self.bias
+        margins = sum(
+            weight * power * log_chances(one)
+            for weight, power, one in zip(self.weights, self.powers, stack, strict=True)
+        )
+        return softmax(margins + self.bias)
+
+
+Rule = Vote | Median | Average | Stacked
 
 
 def majority(evidence: Evidence) -> Rule:
@@ -114,6 +134,35 @@ def blend(evidence: Evidence) -> Rule:
     return Average(weights, evidence.powers, last_power)
 
 
+def stacker(evidence: Evidence) -> Rule:
+    """Ridge or logistic regression, drawn towards the plain mean. Unlike a blend, it can give a negative weight."""
+    from scipy.optimize import minimize
+
+    target, (count, rows, outputs) = evidence.target, evidence.stack.shape
+    equal = np.full(count, 1 / count)
+    if evidence.powers is None:
+        members = evidence.stack[:, :, 0].astype(float)
+        errors = target.learned - equal @ members
+        varied = members - members.mean(axis=1, keepdims=True)
+        varied = varied - equal @ varied if target.by_time else varied  # so that the weights add up to 1
+        ridge = np.eye(count) * (errors.var() / _STACK_SPREAD**2 + 1e-12)
+        weights = equal + np.linalg.solve(varied @ varied.T + ridge, varied @ errors)
+        bias = (np.median if target.metric.absolute else np.mean)(target.learned - weights @ members)
+        return Stacked(weights, np.array([0 if target.by_time else bias]), None)
+    logs = (log_chances(evidence.stack) * evidence.powers[:, None, None].astype(np.float32)).reshape(count, -1)
+    prior, true = np.concatenate([equal, np.zeros(outputs)]), (np.arange(rows), target.truth)
+
+    def loss(values: Array) -> tuple[float, Array]:
+        chances = softmax((values[:count].astype(np.float32) @ logs).reshape(rows, outputs) + values[count:])
+        strayed, total = (values - prior) / _STACK_SPREAD**2, -np.log(chances[true] + 1e-30).sum()
+        chances[true] -= 1
+        slopes = np.concatenate([logs @ chances.astype(np.float32).ravel(), chances.sum(axis=0) * (not target.by_time)])
+        return (total + strayed @ (values - prior) / 2) / rows, (slopes + strayed) / rows
+
+    best = minimize(loss, prior, jac=True, method="L-BFGS-B", options={"maxiter": 40, "ftol": 1e-6}).x
+    return Stacked(best[:count], best[count:], evidence.powers)
+
+
 def _weights(members: Array, target: Target) -> Array:
     if target.classifies and not target.learns_by_rank:  # log loss reads one chance a row, however many classes
         true_chances = members[:, np.arange(len(target.truth)), target.truth]
@@ -137,4 +186,5 @@ COMBINERS: dict[str, Callable[[Evidence], Rule]] = {
     "majority": majority,
     "weighted": weighted,
     "blend": blend,
+    "stack": stacker,
 }

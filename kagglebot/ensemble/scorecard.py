@@ -20,6 +20,8 @@ _RESAMPLES = 200
 class Lead:
     gain: float
     noise: float
+    rival: float
+    """The rival's own gain."""
 
     @property
     def is_clear(self) -> bool:
@@ -66,13 +68,18 @@ class Scorecard:
         rows, here, there = np.intersect1d(self.rows, rival.rows, return_indices=True)
         if len(rows) < 2:
             return False
-        own, other = (
-            HeldOut([target.at(rows) for target in targets], [one[places] for one in card.answers], [])
-            for card, places in ((self, here), (rival, there))
-        )
-        every = np.arange(len(rows))
-        lead = Lead(own.gain(every) - other.gain(every), own.noise(every, other, _RESAMPLES))
+        lead = self.lead(rival, targets, rows)
         if lead.is_tie and len(self.log_losses) and len(rival.log_losses):
             saved = rival.log_losses[there] - self.log_losses[here]
-            lead = Lead(float(saved.mean()), float(saved.std(ddof=1) / len(rows) ** 0.5))
+            return bool(saved.mean() > 2 * saved.std(ddof=1) / len(rows) ** 0.5 + 1e-12)
         return lead.is_clear
+
+    def lead(self, rival: "Scorecard", targets: Sequence[Target], rows: Array) -> Lead:
+        """On these rows, in order, which both have."""
+        own, other = (card._held_out(targets, rows) for card in (self, rival))
+        every = np.arange(len(rows))
+        return Lead(own.gain(every) - other.gain(every), own.noise(every, other, _RESAMPLES), other.gain(every))
+
+    def _held_out(self, targets: Sequence[Target], rows: Array) -> HeldOut:
+        places = np.intersect1d(self.rows, rows, return_indices=True)[1]
+        return HeldOut([target.at(rows) for target in targets], [one[places] for one in self.answers], [])

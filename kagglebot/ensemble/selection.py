@@ -69,7 +69,7 @@ def combine(evidence: Sequence[Evidence], name: str, audit: Audit | None = None)
         trusted, offset, noise = rows, 0.0, reported.noise(rows)
 
     def score(one: HeldOut) -> float:
-        perfect = float(metric.greater_is_better)
+        perfect = math.inf if metric.own else float(metric.greater_is_better)
         return metric.sign * min(one.gain(trusted) + offset, perfect) + 0.0
 
     return Combination(
@@ -111,9 +111,11 @@ def _choose(evidence: Sequence[Evidence], name: str) -> tuple[str, HeldOut, dict
     held_out = _cross_fit(evidence, parts)
     if name != "auto":
         return name, held_out[name], held_out
+    # Free weights fit the validated periods in ways that cross-fitting within those periods cannot expose.
+    open_to = {name: own for name, own in held_out.items() if not (name == "stack" and evidence[0].target.by_time)}
     # The winner's own score is flattered by its having won, so the choice is cross-fitted as well.
-    reported = _spliced([held_out[_best(held_out, rows[~part])] for part in parts], parts)
-    return _best(held_out, rows), reported, held_out
+    reported = _spliced([held_out[_best(open_to, rows[~part])] for part in parts], parts)
+    return _best(open_to, rows), reported, held_out
 
 
 def _cross_fit(evidence: Sequence[Evidence], parts: list[Array]) -> dict[str, HeldOut]:

@@ -2,26 +2,19 @@
 
 import json
 import math
-import shutil
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from threading import Event, Thread
 from typing import Any
 
-from filelock import FileLock
-
 from kagglebot.errors import BusyError, InputError, KagglebotError, QuotaError, UnansweredError
-from kagglebot.hosts.archives import unpack
 from kagglebot.hosts.base import Allowance, Upload
+from kagglebot.hosts.downloads import download, is_fetched
 from kagglebot.hosts.kaggle_client import KaggleClient
 from kagglebot.hosts.kaggle_faults import accept_the_rules
 from kagglebot.ledger.records import Listed, Standing, Status, Verdict
-from kagglebot.progress import Advance, Report
-from kagglebot.workspace import make_private, write_atomically
+from kagglebot.progress import Report
 
 
 class KaggleHost:
@@ -31,13 +24,10 @@ class KaggleHost:
         self.client = client
 
     def fetch(self, report: Report) -> Path:
-        if self._is_fetched():
-            return self.folder
-        self.metric_name()  # fails on missing credentials or a wrong slug before anything is written
-        staging = make_private(self.folder.with_name(f".{self.slug}.download"))
-        with FileLock(staging / "lock"):
-            if not self._is_fetched():
-                self._install(self._download(staging, report), staging / "unpacked")
+        if not is_fetched(self.folder):
+            facts = json.dumps({"metric": self.metric_name()})  # first, to fail on bad credentials or a wrong slug
+            ask = partial(self._ask, "download_data_files", "ApiDownloadDataFilesRequest")
+            download(self.folder, self.client, ask, {".competition.json": facts.encode()}, report)
         return self.folder
 
     def metric_name(self) -> str | None:
@@ -133,31 +123,6 @@ class KaggleHost:
             private_score=_number(submission.private_score),
         )
 
-    def _is_fetched(self) -> bool:
-        # A download appears in one rename, so any file here means all of them, whether we or the user put them there.
-        return any(not path.name.startswith(".") for path in self.folder.glob("*"))
-
-    def _download(self, staging: Path, report: Report) -> Path:
-        archive = staging / f"{self.slug}.zip"
-        reply = self._ask("download_data_files", "ApiDownloadDataFilesRequest")
-        size = int(reply.headers.get("Content-Length", 0))
-        with _watching(archive, size, f"download {self.slug}", report):
-            self.client.save(reply, archive)
-        return archive
-
-    def _install(self, archive: Path, draft: Path) -> None:
-        shutil.rmtree(draft, ignore_errors=True)
-        try:
-            unpack(archive, make_private(draft))
-            write_atomically(draft / ".competition.json", json.dumps({"metric": self.metric_name()}).encode())
-            if self.folder.exists():
-                shutil.copytree(self.folder, draft, dirs_exist_ok=True)  # only hidden files can be there
-                shutil.rmtree(self.folder)
-            draft.rename(self.folder)
-        finally:
-            archive.unlink()
-            shutil.rmtree(draft, ignore_errors=True)
-
     def _ask(self, method: str, request_type: str, **fields: Any) -> Any:
         return self.client.call(method, request_type, competition_name=self.slug, **fields)
 
@@ -173,24 +138,3 @@ def _number(score: object) -> float | None:
     except ValueError:
         return None
     return number if math.isfinite(number) else None
-
-
-@contextmanager
-def _watching(file: Path, size: int, activity: str, report: Report) -> Iterator[None]:
-    """Report a growing file's size, because the client offers no progress callback."""
-    done = Event()
-
-    def watch() -> None:
-        while not done.wait(0.2):
-            if size and file.exists():
-                report(Advance(activity, min(file.stat().st_size / size, 0.999)))
-
-    report(Advance(activity, 0))
-    watcher = Thread(target=watch, daemon=True)
-    watcher.start()
-    try:
-        yield
-    finally:
-        done.set()
-        watcher.join()
-    report(Advance(activity, 1))

@@ -5,6 +5,8 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from functools import cached_property
+from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -28,18 +30,18 @@ class KaggleClient:
         self._first_pause = first_pause
         self._secrets: list[str] = []
 
-    def call(self, method: str, request_type: str, repeatable: bool = True, **fields: object) -> Any:
+    def call(
+        self, method: str, request_type: str, repeatable: bool = True, service: str = "competition", **fields: object
+    ) -> Any:
         """A call that is not `repeatable` is tried again only when Kaggle says that it did nothing."""
         api = self._api
-        from kagglesdk.competitions.types import competition_api_service
-
-        request = getattr(competition_api_service, request_type)()
+        request = getattr(import_module(f"kagglesdk.{service}s.types.{service}_api_service"), request_type)()
         for name, value in fields.items():
             setattr(request, name, value)
 
         def attempt() -> Any:
             with api.build_kaggle_client() as client:
-                return getattr(client.competitions.competition_api_client, method)(request)
+                return attrgetter(f"{service}s.{service}_api_client.{method}")(client)(request)
 
         return self._patiently(attempt, repeatable)
 

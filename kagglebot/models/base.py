@@ -107,6 +107,23 @@ class Model(BaseModel):
         """Learn from the training rows, then predict the validation and test rows."""
 
 
+class Unsized(Model):
+    """A model whose time the budget cannot change."""
+
+    least_size: ClassVar[int] = 1
+
+    @property
+    def size(self) -> float:
+        return 1
+
+    @property
+    def worthwhile_size(self) -> float:
+        return 1
+
+    def sized(self, affordable: float) -> Self:
+        return self
+
+
 class ImageModel(Model):
     ample_size: ClassVar[float | None] = None
     """For a model that fills its budget: the size past which another fold buys more than longer training."""

@@ -30,13 +30,14 @@ MODELS = {
     "tabm": Listed("Tables: several MLPs that share their weights", tables="tables.tabm.TabM"),
     "linear": Listed("Tables: logistic or ridge regression", tables="tables.linear.Linear"),
     "kernel": Listed("Small tables: kernel ridge regression", tables="tables.kernel.Kernel"),
+    "seasonal": Listed("Forecasts: trend, seasons and holidays", tables="tables.seasonal.Seasonal"),
     "tfidf": Listed("Text: a linear model on word or character n-grams", tables="tables.tfidf.TfIdf"),
 }
 
 
 def find_model(name: str) -> Listed:
     if name not in MODELS:
-        raise InputError(f"There is no model {name!r}. The models are {', '.join(MODELS)}.")
+        raise InputError(f"There is no model {name!r}. The models are {', '.join(MODELS)}, or your own, as my.py:Name.")
     return MODELS[name]
 
 
@@ -50,3 +51,14 @@ def load_model(name: str, kind: str) -> "type[Model]":
         raise InputError(f"Model {name} does not take {kind}. Those that do are {', '.join(models_for(kind))}.")
     module, _, attribute = location.rpartition(".")
     return getattr(import_module(f"kagglebot.models.{module}"), attribute)
+
+
+def own_model(code: object, kind: str) -> "type[Model]":
+    """The model that runs a user's class."""
+    if any(base.__module__ == "torch.nn.modules.module" for base in getattr(code, "__mro__", ())):
+        from kagglebot.models.own.networks import ImageModule, TableModule
+
+        return ImageModule if kind == "images" else TableModule
+    from kagglebot.models.own.estimators import ImageEstimator, TableEstimator
+
+    return ImageEstimator if kind == "images" else TableEstimator

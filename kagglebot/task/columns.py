@@ -59,12 +59,24 @@ def read_column(train: "pd.Series[Any]", test: "pd.Series[Any]", comma_separated
     return column
 
 
+def read_like(column: Column, cells: "pd.Series[Any]", comma_separated: bool) -> "pd.Series[Any]":
+    """Another file's cells, as the same kind of thing."""
+    if column.cells.dtype.kind not in "fM":
+        return _normalised(as_text(cells))
+    if cells.isna().all() or (cells.dtype.kind not in "iufM" and as_text(cells).isin(MISSING).all()):
+        return pd.Series(None, range(len(cells)), column.cells.dtype)
+    read = read_column(cells, cells[:0], comma_separated).cells
+    if read.dtype.kind != column.cells.dtype.kind:
+        raise InputError(f"its column {column.name!r} does not hold {column.kind}, as train's does")
+    return read
+
+
 def _from_both(name: str, train: "pd.Series[str]", test: "pd.Series[str]", comma_separated: bool) -> Column:
     """Together, since one file can settle what the other leaves open. Apart, if they write their dates differently."""
     together = from_text(name, pd.concat([train, test], ignore_index=True), comma_separated)
     if together.kind is Kind.DATE and together.strays < min(len(train), len(test)) / 2:
         return together
-    if not any(part[:_CELLS_STUDIED].str.match(_DATE).mean() > 0.5 for part in (train, test)):
+    if not any(part[:_CELLS_STUDIED].str.match(_DATE).mean() > 0.5 for part in (train, test) if len(part)):
         return together
     apart = [from_text(name, part, comma_separated) for part in (train, test)]
     if all(part.kind is Kind.DATE for part in apart):

@@ -1,6 +1,7 @@
 """Which file of a competition is which."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -36,6 +37,29 @@ def refuse_joins(train: TableFile, test: TableFile) -> None:
                 f"{path.name} seems meant to be joined to {train.path.name} by {min(shared)!r}, which kagglebot cannot "
                 f'do. To ignore the other files, put train = "{train.path.name}" in kagglebot.toml.'
             )
+
+
+def find_extra(train: TableFile, test: TableFile, id_column: str | None) -> list[Path]:
+    """The other tables that have all of train's columns, unless their name says that they hold test's answers."""
+    own, others = (_stem(train.path), _stem(test.path)), {}
+    for path in _having(_tables(train.path.parent, "*"), [name for name in train.columns if name != id_column]):
+        if _stem(path) not in own and not re.search("test|solution|answer|sample|submission", _stem(path)):
+            others[_stem(path)] = path  # one of train_extra.csv and train_extra.csv.zip
+    return list(others.values())
+
+
+def tables_with(folder: Path, names: Sequence[str]) -> list[Path]:
+    """A data set's tables that have these columns."""
+    if not (found := list(_having(_tables(folder, "**/*"), names))):
+        raise InputError(f"`extra_data`: no table in {folder} has the column {names[0]!r}.")
+    return found
+
+
+def _having(paths: Iterator[Path], names: Sequence[str]) -> Iterator[Path]:
+    for path in paths:
+        with suppress(InputError):
+            if _stem(path) != "solution" and {*map(str.lower, names)} <= {*map(str.lower, TableFile(path).columns)}:
+                yield path
 
 
 def _is_sample(stem: str) -> bool:

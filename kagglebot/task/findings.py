@@ -1,6 +1,8 @@
 """What was concluded about a competition, and what the user can say instead."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 
@@ -25,6 +27,17 @@ class Hints:
     sample: str | None = None
     group: str | None = None
     rows: Literal["images", "table"] | None = None
+    folds: str | None = None
+    weight: str | None = None
+    country: str | None = None
+    extra_data: tuple[str, ...] | None = None
+    """Files or folders. None looks among the competition's own files."""
+    root: Path = Path()
+    """Where the paths of the fold file, extra data and own code start."""
 
 
 GIVEN = "you said so"
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")

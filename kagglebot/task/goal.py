@@ -9,10 +9,12 @@ import pandas as pd
 
 from kagglebot.arrays import Array
 from kagglebot.errors import InputError
+from kagglebot.own_code import is_import_path
 from kagglebot.task.findings import GIVEN, Finding, Hints
 from kagglebot.task.labels import MIN_ROWS, clean_labels, encode_classes, is_one_hot
 from kagglebot.task.metrics import METRICS, Metric, Needs, find_metric, ranking_metric
 from kagglebot.task.numbers import as_numbers
+from kagglebot.task.own_metric import in_its_own_terms, load_metric
 from kagglebot.task.submission import Sample, as_number
 from kagglebot.task.target import Target
 from kagglebot.task.usual_metric import usual_metric
@@ -42,7 +44,7 @@ def read_goal(
         values = pd.concat(labelled, axis=1, join="inner")
     if len(values) < MIN_ROWS:
         raise InputError(f"Training needs at least {MIN_ROWS} rows that have a target, and there are {len(values)}.")
-    targets = _targets(values, sample, metric, hints)
+    targets = tuple(map(in_its_own_terms, _targets(values, sample, metric, hints)))
     findings = [Finding("metric", metric.name, reason, notable=True), _form(targets)]
     findings += [
         Finding(
@@ -61,7 +63,9 @@ def _has_a_positive(metric: Metric) -> bool:
 
 
 def _choose_metric(cells: pd.DataFrame, sample: Sample, name: str | None, hints: Hints) -> tuple[Metric, str]:
-    if hints.metric or name is not None:
+    if hints.metric and is_import_path(hints.metric):  # never the host's name: that would run what a stranger names
+        metric, reason = load_metric(hints.metric, hints.root), GIVEN
+    elif hints.metric or name is not None:
         metric = find_metric(hints.metric or name or "")
         reason = GIVEN if hints.metric else f"Kaggle calls it {name!r}"
     else:

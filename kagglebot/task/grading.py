@@ -15,7 +15,8 @@ from kagglebot.task.task import Task
 
 
 def grade(content: bytes, solution: Path, task: Task) -> float:
-    return float(np.mean([task.metric.compare(*pair) for pair in beside_truth(content, solution, task)]))
+    pairs = zip(task.targets, beside_truth(content, solution, task), strict=True)
+    return float(np.mean([target.metric.compare(*pair) for target, pair in pairs]))
 
 
 def beside_truth(content: bytes, solution: Path, task: Task) -> list[tuple[Array, Array]]:

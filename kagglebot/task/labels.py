@@ -1,6 +1,7 @@
 """A column of class labels, which are text: `01` is not `1`, and `NA` can be a class."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -38,12 +39,15 @@ def clean_labels(labels: "pd.Series[str]", example: str) -> "pd.Series[str]":
     return labels.replace(whole) if example.lstrip("-").isdecimal() else labels
 
 
+def in_natural_order(classes: Iterable[str]) -> list[str]:
+    ordered = sorted(classes)
+    return ordered if None in map(as_number, ordered) else sorted(ordered, key=float)
+
+
 def encode_classes(labels: "pd.Series[str]") -> tuple[Array, tuple[str, ...]]:
     """Each row's index into the classes, and the classes in their natural order."""
-    classes = sorted(labels.unique())
+    classes = in_natural_order(labels.unique())
     numbers = {label: number for label in classes if (number := as_number(label)) is not None}
-    if len(numbers) == len(classes):
-        classes.sort(key=numbers.__getitem__)
     if len(set(numbers.values())) < len(numbers) and any("." in label for label in classes):
         raise InputError(f"Column {labels.name!r} spells one number in two ways, such as 1 and 1.0. Use one spelling.")
     if len(labels) < MIN_ROWS or len(classes) < 2:

@@ -33,6 +33,8 @@ class Metric:
     """Whether errors count as ratios, so that the target is best learned in logs."""
     top: int = 0
     """The k of map@k, or 0 if the sample submission must tell."""
+    own: Callable[..., float] | None = None
+    """A user's function, which has no known best score."""
 
     @property
     def sign(self) -> int:

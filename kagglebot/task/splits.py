@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +19,8 @@ REFIT = -1
 """The fold of a job that learns from every row, and so has no score of its own."""
 BLOCKS = 8
 _FOLDS = 5
+_ENOUGH_LATEST_ROWS = 5000
+_MOST_GIVEN_FOLDS = 50
 _MANY_IMAGES = 5000
 _ID_PARTS = r"^(.+)[-_/:]([^-_/:]+)$"
 
@@ -33,6 +35,10 @@ class Split:
     finding: Finding
     by_time: bool = False
     by_group: bool = False
+    along: str | None = None
+    """The column that holds those times or groups."""
+    homes: Array | None = None
+    """If there are extra rows, whose fold is `count`: the fold that each row would be in, and must not teach."""
 
     @cached_property
     def audit(self) -> Array:
@@ -41,7 +47,8 @@ class Split:
         return order % 2 == 1
 
     def learned(self, fold: int) -> Array:
-        return self.folds > fold if self.by_time else self.folds != fold
+        homes = self.folds if self.homes is None else self.homes
+        return homes > fold if self.by_time else homes != fold
 
 
 def split_images(truth: Array) -> Split:
@@ -62,7 +69,7 @@ def split_table(
         groups = pd.factorize(group.cells[:rows], use_na_sentinel=False)[0]
         if groups.max() + 1 < _FOLDS:
             raise InputError(f"The group column {group.name!r} needs at least {_FOLDS} different values in train.")
-        return _by_group(groups, f"by {group.name!r}", GIVEN)
+        return replace(_by_group(groups, f"by {group.name!r}", GIVEN), along=group.name)
     dates = [column for column in columns if column.kind is Kind.DATE]
     for column in [*dates, *(column for column in columns if column.kind is Kind.NUMBER)]:
         if split := _by_time(column, rows):
@@ -73,6 +80,43 @@ def split_table(
     if ids and (parts := id_parts(ids)) is not None and _kept_apart(prefixes := pd.factorize(parts[0])[0], rows):
         return _by_group(prefixes[:rows], f"by the start of {ids.name!r}", "train and test never share one")
     return _at_random(targets)
+
+
+def split_as_given(numbers: Array, file: str) -> Split:
+    """A negative number marks a row that is always learned, and never predicted."""
+    if not (np.isfinite(numbers).all() and (numbers % 1 == 0).all()):
+        raise InputError(f"{file} needs a whole number, the fold, for each training row.")
+    named, sizes = np.unique(numbers[numbers >= 0], return_counts=True)
+    if not 2 - (numbers < 0).any() <= len(named) <= _MOST_GIVEN_FOLDS or sizes.min() < 4:
+        raise InputError(f"{file} needs 2 to {_MOST_GIVEN_FOLDS} folds, each of at least 4 rows.")
+    folds = np.where(numbers < 0, len(named), np.searchsorted(named, numbers))
+    # The file may keep groups together, so its folds are the blocks too, if there are enough.
+    blocks = (folds if len(named) > 3 else np.random.RandomState(42).permutation(len(folds))) % BLOCKS
+    return Split(folds, len(named), blocks, Finding("folds", f"{len(named)}, from {file}", GIVEN, notable=True))
+
+
+def with_extra_rows(split: Split, count: int, along: Column | None) -> Split:
+    """`along` has train's rows, then the extra ones."""
+    rows, homes = len(split.folds), np.full(count, split.count)
+    blocks = np.random.RandomState(42).permutation(count) % BLOCKS
+    if along is not None and (split.by_time or along.kind is Kind.DATE):
+        times = _as_floats(along.cells)
+        order = np.argsort(np.nan_to_num(times[:rows], nan=-np.inf), kind="stable")
+        twins = order[
+            np.searchsorted(np.nan_to_num(times[order], nan=-np.inf), times[rows : rows + count]).clip(max=rows - 1)
+        ]
+        homes, blocks = split.folds[twins], split.blocks[twins]
+    elif along is not None:
+        groups = pd.factorize(along.cells[: rows + count], use_na_sentinel=False)[0]
+        fold_of = np.full(groups.max() + 1, split.count)
+        fold_of[groups[:rows]] = split.folds
+        homes = fold_of[groups[rows:]]
+    return replace(
+        split,
+        folds=np.concatenate([split.folds, np.full(count, split.count)]),
+        homes=np.concatenate([split.folds, homes]),
+        blocks=np.concatenate([split.blocks, blocks]),
+    )
 
 
 def id_parts(ids: Column) -> pd.DataFrame | None:
@@ -94,7 +138,13 @@ def _by_time(column: Column, rows: int) -> Split | None:
         return None
     # Each fold looks as far ahead as the test set does, so long as most of the rows come before it.
     horizon = min(np.nanmax(test) - last, (last - first) / 2.9)
-    starts = [min(last - horizon, np.quantile(train, 0.95, method="lower"), train[train < last].max())]
+    starts = [
+        min(
+            last - horizon,
+            np.quantile(train, max(0.95, 1 - _ENOUGH_LATEST_ROWS / rows), method="lower"),
+            train[train < last].max(),
+        )
+    ]
     starts[0] = max(starts[0], min(np.quantile(train, 0.5, method="lower"), train[train < last].max()))
     while len(starts) < 3 and 0.5 <= np.mean(train <= starts[-1] - horizon) < np.mean(train <= starts[-1]):
         starts.append(starts[-1] - horizon)
@@ -103,7 +153,7 @@ def _by_time(column: Column, rows: int) -> Split | None:
         return None
     blocks = np.searchsorted(np.sort(train), train) * BLOCKS // rows
     finding = Finding("folds", f"{len(starts)}, by time in {column.name!r}", "the test rows come later", notable=True)
-    return Split(folds, len(starts), blocks, finding, by_time=True)
+    return Split(folds, len(starts), blocks, finding, by_time=True, along=column.name)
 
 
 def _by_days(column: Column, rows: int) -> Split | None:
@@ -115,7 +165,8 @@ def _by_days(column: Column, rows: int) -> Split | None:
     run = int(np.median(np.unique(np.searchsorted(train_days, test_days), return_counts=True)[1]))
     run = max(1, min(run, len(train_days) // (4 * _FOLDS)))
     groups = np.searchsorted(train_days, days[:rows]) // run
-    return _by_group(groups, f"by runs of {run} days in {column.name!r}", "train and test share no day")
+    split = _by_group(groups, f"by runs of {run} days in {column.name!r}", "train and test share no day")
+    return replace(split, along=column.name)
 
 
 def _kept_apart(groups: Array, rows: int) -> bool:

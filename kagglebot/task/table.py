@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,11 @@ import pandas as pd
 from kagglebot.arrays import Array
 from kagglebot.task.columns import Column, Kind, from_text
 from kagglebot.task.splits import id_parts
+from kagglebot.task.timeline import Timeline
 
 _DAY = pd.Timedelta(days=1)
 _RANGES = 24
+_MOST_EXACT_CELLS = 20_000_000
 _MOST_SPLIT = 50_000
 """Strings are cut into parts if there are no more different ones than this."""
 
@@ -37,6 +40,16 @@ class Table:
     values: list[ExactValues] = field(default_factory=list)
     """Such codes for the exact values of numbers that repeat. They may be categories in disguise."""
     documents: list[str] = field(default_factory=list)
+    number_sources: list[str] = field(default_factory=list)
+    category_sources: list[str] = field(default_factory=list)
+    """The name of the column that each was made from."""
+    columns: dict[str, "pd.Series[Any]"] = field(default_factory=dict)
+    """As they were read, for users' own code."""
+    extra_rows: int = 0
+    """How many of train's rows, the last, are from other files."""
+    weights: Array | None = None
+    """Of train's rows."""
+    timeline: Timeline | None = None
 
     @property
     def cells(self) -> int:
@@ -48,7 +61,27 @@ class Table:
             digest.update(b"kind")
             for array in kind:
                 digest.update(array.data)
+        if self.weights is not None:
+            digest.update(self.weights.tobytes())
+        if self.timeline and any(self.timeline.countries.categories):
+            digest.update(repr(list(self.timeline.countries.categories)).encode())
         return digest.digest()
+
+    @cached_property
+    def columns_hash(self) -> str:
+        """Users' code sees more than `digest` covers, such as a category's spelling."""
+        digest = hashlib.sha256(repr(list(self.columns)).encode())
+        for cells in self.columns.values():
+            digest.update(pd.util.hash_pandas_object(cells, index=False).to_numpy().tobytes())
+        return digest.hexdigest()[:12]
+
+    def frame(self, rows: Array) -> pd.DataFrame:
+        return pd.DataFrame({name: cells.iloc[rows] for name, cells in self.columns.items()}).reset_index(drop=True)
+
+    def name_sources(self, name: str) -> None:
+        """Of all that was added since the last call."""
+        self.number_sources += [name] * (len(self.numbers) - len(self.number_sources))
+        self.category_sources += [name] * (len(self.categories) - len(self.category_sources))
 
     def recurs(self, codes: Array) -> bool:
         """Whether test rows meet these values in train often enough for anything to be learned from them."""
@@ -93,10 +126,14 @@ def build_table(columns: Sequence[Column], ids: Column | None, train_rows: int, 
         elif column.kind is Kind.TEXT:
             table.add_number(column.cells.str.len())
             table.add_number(column.cells.str.count(" "))
+        table.name_sources(column.name)
+        halved = column.kind is Kind.NUMBER and table.rows * len(columns) > _MOST_EXACT_CELLS
+        table.columns[column.name] = column.cells.astype(np.float32) if halved else column.cells
     if texts := [column.cells.tolist() for column in columns if column.kind is Kind.TEXT]:
         table.documents = ["\n".join(row) for row in zip(*texts, strict=True)]
     if ids and (parts := id_parts(ids)) is not None:
         table.add_number(parts.groupby(0)[0].transform("size"))
+        table.name_sources(ids.name)
     return table
 
 

@@ -36,6 +36,8 @@ class Target:
     metric: Metric
     log_offset: float | None = None
     """If set, models learn the logarithm of the number plus this."""
+    by_time: bool = False
+    """A period's level is then one observation, however many rows it has. To fit it would flatter the score."""
 
     @property
     def classifies(self) -> bool:
@@ -92,7 +94,7 @@ class Target:
 
     def adjust(self, predictions: Array) -> Adjustment:
         """The adjustment that scores best on these rows, taken from the middle of a plateau and not a lucky spike."""
-        if not self.metric.tuned:
+        if not self.metric.tuned or (self.by_time and self.metric.needs is Needs.NUMBER):
             return Adjustment()
         lines = self._adjustments(predictions)
         gains = np.array([[self.gain(self.decide(predictions, one)) for one in line] for line in lines])

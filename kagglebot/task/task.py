@@ -9,8 +9,10 @@ from itertools import accumulate
 import numpy as np
 
 from kagglebot.arrays import Array
+from kagglebot.ledger.descriptions import basis_of
 from kagglebot.task.findings import Finding
 from kagglebot.task.metrics import Metric
+from kagglebot.task.row_files import FileRows
 from kagglebot.task.splits import Split
 from kagglebot.task.submission import Sample
 from kagglebot.task.table import Table
@@ -39,6 +41,8 @@ class Task:
     sample: Sample
     test_order: Array
     """For each row of the sample submission, its row among the test rows."""
+    train_file: FileRows
+    test_file: FileRows
     findings: tuple[Finding, ...] = ()
 
     @property
@@ -59,9 +63,15 @@ class Task:
     def data_hash(self) -> str:
         """Covers all that a job learns from, and its folds."""
         digest = hashlib.sha256(self.features.digest() + self.split.folds.tobytes())
+        if self.split.homes is not None:
+            digest.update(self.split.homes.tobytes())
         for target in self.targets:
             digest.update(repr((target.classes, target.metric.absolute)).encode() + target.learned.tobytes())
         return digest.hexdigest()
+
+    @property
+    def basis(self) -> str:
+        return basis_of(self.data_hash, self.metric.name)
 
     def submission(self, answers: Sequence[Array]) -> bytes:
         """The checked file, from each target's answers for the test rows."""

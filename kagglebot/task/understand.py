@@ -1,35 +1,23 @@
 """From a folder of files to a Task. When in doubt it stops, because a wrong guess wastes a submission."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from kagglebot.errors import InputError
 from kagglebot.task import pixels, roles
-from kagglebot.task.columns import Column, Kind, read_column
-from kagglebot.task.files import find_sample, find_table, refuse_joins
-from kagglebot.task.findings import GIVEN, Finding, Hints
+from kagglebot.task.files import find_extra, find_sample, find_table, refuse_joins, tables_with
+from kagglebot.task.findings import GIVEN, Finding, Hints, listed
 from kagglebot.task.goal import Goal, read_goal
-from kagglebot.task.metrics import Needs
 from kagglebot.task.reading import TableFile
-from kagglebot.task.splits import Split, split_images, split_table
+from kagglebot.task.row_files import FileRows
+from kagglebot.task.splits import Split, split_as_given, split_images
 from kagglebot.task.submission import Sample
-from kagglebot.task.table import Table, build_table
+from kagglebot.task.table import Table
 from kagglebot.task.task import Images, Task
-
-_UNUSED = {
-    Kind.CONSTANT: "every training row has the same value",
-    Kind.ROW_NUMBER: "it counts the rows",
-    Kind.FILE: "kagglebot does not open files that a table names",
-}
-_WHY_KIND = {
-    Kind.NUMBER: "their cells are numbers; values that repeat are also tried as categories",
-    Kind.DATE: "their cells are dates, from which calendar parts are taken",
-    Kind.CATEGORY: "their cells are short strings",
-    Kind.TEXT: "their cells average five words or more",
-}
+from kagglebot.task.understand_table import TableReader
 
 
 def understand(folder: Path, metric_name: str | None, hints: Hints | None = None) -> Task:
@@ -53,6 +41,13 @@ def understand(folder: Path, metric_name: str | None, hints: Hints | None = None
     test = test_file.read(text=ids, likely_bytes=[name for name in pixel_names if name in test_file.columns])
     order = roles.order_of_test_rows(test, id_column, sample)
     goal = read_goal(train[targets], sample, metric_name, hints, train_file.is_comma_separated)
+    train_rows, test_rows = (
+        FileRows(role, len(own), id_column or sample.header[0], own.get(id_column), used)
+        for role, own, used in (
+            ("train", train, train.index.get_indexer(pd.Index(goal.rows))),
+            ("test", test, np.arange(len(test))),
+        )
+    )
     if len(goal.rows) < len(train):
         train = train.loc[goal.rows]
 
@@ -62,17 +57,22 @@ def understand(folder: Path, metric_name: str | None, hints: Hints | None = None
     ]
     why_id = "the sample submission starts with it" if id_column else "test has no such column, so rows go in order"
     findings += [Finding("id", id_column or sample.header[0], why_id)]
-    findings += [Finding("target", _listed(targets), why_targets, notable=True), *goal.findings]
+    findings += [Finding("target", listed(targets), why_targets, notable=True), *goal.findings]
     features: Images | Table | None = _as_images(train, test, pixel_names, goal, hints, findings)
+    split, learned = _given_split(hints, train_rows), goal.targets
     if features:
-        split = split_images(goal.targets[0].truth)
+        if hints.weight or hints.extra_data:
+            raise InputError("`weight` and `extra_data` work with tables, but these rows are images.")
+        split = split or split_images(goal.targets[0].truth)
     else:
-        features, split = _as_table(train, test, names, id_column, goal, hints, findings, train_file.is_comma_separated)
-    learned = goal.targets
-    if split.by_time and learned[0].metric.needs is Needs.NUMBER:
-        # A period's level is one observation, however many rows it has. A shift fitted to it would flatter the score.
-        learned = tuple(replace(one, metric=replace(one.metric, tuned=False)) for one in learned)
-    return Task(features, learned, split, sample, order, (*findings, split.finding))
+        reader = TableReader(
+            train, test, train_rows, test_rows, targets, id_column, train_file.is_comma_separated, hints, findings
+        )
+        features, split, learned = reader.read(
+            learned, split, _extra_files(hints, train_file, test_file, targets, id_column)
+        )
+    learned = tuple(replace(one, by_time=split.by_time) for one in learned)
+    return Task(features, learned, split, sample, order, train_rows, test_rows, (*findings, split.finding))
 
 
 def _as_images(
@@ -95,64 +95,21 @@ def _as_images(
     return Images(*pixels.to_images(train[names], test[names], geometry))
 
 
-def _as_table(
-    train: pd.DataFrame,
-    test: pd.DataFrame,
-    names: list[str],
-    id_column: str | None,
-    goal: Goal,
-    hints: Hints,
-    findings: list[Finding],
-    comma_separated: bool,
-) -> tuple[Table, Split]:
-    rows = len(train)
-    findings.append(Finding("rows", f"{rows:,} training and {len(test):,} test rows", "a table", notable=True))
-    if train_only := [name for name in names if name not in test.columns or _is_empty(test[name])]:
-        findings.append(Finding("not features", _listed(train_only), "test has no values for them", notable=True))
-    if test_only := [name for name in test.columns if name not in train and name != id_column]:
-        findings.append(Finding("not features", _listed(test_only), "train lacks them", notable=True))
-    shared = [name for name in names if name not in train_only]
-    # Popping frees each column as it is converted.
-    columns = [read_column(train.pop(name), test.pop(name), comma_separated) for name in shared]
-    ids = read_column(train[id_column], test[id_column]) if id_column and id_column in train else None
-    if ids and ids.kind is Kind.DATE:
-        columns.append(ids)
-    group = None
-    if hints.group:
-        known = {column.name: column for column in columns} | ({ids.name: ids} if ids else {})
-        if hints.group not in known and hints.group not in train:
-            raise InputError(f"`group` is {hints.group!r}, but the train file has no such column.")
-        group = known.get(hints.group) or read_column(train[hints.group], train[hints.group][:0])
-    findings += _describe(columns)
-    if any(column.kind is Kind.FILE for column in [*columns, *filter(None, [ids])]) and hints.rows != "table":
-        raise InputError(
-            "The rows name files, such as images, which kagglebot does not open. "
-            'To train on the other columns alone, put rows = "table" in kagglebot.toml.'
-        )
-    columns = sorted((column for column in columns if column.kind not in _UNUSED), key=lambda column: column.name)
-    split = split_table(columns, ids, goal.targets, group)
-    table = build_table(columns, ids, rows, split.by_time) if columns else None
-    if table is None or not table.cells:
-        raise InputError("Train and test share no column that could be learned from.")
-    return table, split
+def _given_split(hints: Hints, rows: FileRows) -> Split | None:
+    if hints.folds is None:
+        return None
+    if not (hints.root / hints.folds).is_file():
+        raise InputError(f"`folds` is {hints.folds!r}, but there is no such file.")
+    numbers = rows.read(hints.root / hints.folds, only=("fold", "kfold"))
+    if numbers.shape[1] != 1:
+        raise InputError(f"{hints.folds} needs one column of folds. Name it `fold`.")
+    return split_as_given(numbers.to_numpy()[:, 0], hints.folds)
 
 
-def _is_empty(cells: "pd.Series[str]") -> bool:
-    return bool(cells.isna().all() or (cells.dtype.kind not in "iufbM" and (cells == "").all()))
-
-
-def _describe(columns: Sequence[Column]) -> list[Finding]:
-    findings = []
-    for kind in Kind:
-        if names := [column.name for column in columns if column.kind is kind]:
-            topic, reason = ("not features", _UNUSED[kind]) if kind in _UNUSED else (str(kind), _WHY_KIND[kind])
-            findings.append(Finding(topic, _listed(names), reason))
-    return findings + [
-        Finding("gaps", f"{column.strays} cells of {column.name!r}", f"they are not {column.kind}", notable=True)
-        for column in columns
-        if column.strays
-    ]
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
+def _extra_files(
+    hints: Hints, train: TableFile, test: TableFile, targets: list[str], id_column: str | None
+) -> list[Path]:
+    if hints.extra_data is None:
+        return [] if hints.train or hints.test else find_extra(train, test, id_column)
+    places = [hints.root / one for one in hints.extra_data]
+    return [path for place in places for path in (tables_with(place, targets) if place.is_dir() else [place])]

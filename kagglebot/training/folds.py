@@ -4,7 +4,7 @@ import numpy as np
 
 from kagglebot.arrays import Array
 from kagglebot.models.base import ImageFold
-from kagglebot.models.tables.lessons import Subject, TableFold
+from kagglebot.models.tables.lessons import ExtraUse, Subject, TableFold
 from kagglebot.task.splits import Split
 from kagglebot.task.table import Table
 from kagglebot.task.task import Images, Task
@@ -31,7 +31,7 @@ def table_rows(table: Table, split: Split, fold: int) -> tuple[Array, Array, Arr
     return np.flatnonzero(split.learned(fold)), np.flatnonzero(split.folds == fold), test
 
 
-def table_fold(table: Table, split: Split, subjects: list[Subject], fold: int) -> TableFold:
+def table_fold(table: Table, split: Split, subjects: list[Subject], fold: int, use: ExtraUse = "train") -> TableFold:
     learned, validation, test = table_rows(table, split, fold)
     predicted = np.concatenate([validation, test])
-    return TableFold([one.lesson(table, learned, predicted, split.blocks) for one in subjects], len(validation))
+    return TableFold([one.lesson(table, learned, predicted, split.blocks, use) for one in subjects], len(validation))

@@ -51,10 +51,9 @@ class Card(BaseModel, frozen=True):
 @dataclass(frozen=True, eq=False)
 class Member:
     card: Card
-    model: Model
     results: dict[int, JobResult]
     """By fold."""
-    reused: bool = False
+    reused: bool
 
     @property
     def name(self) -> str:
@@ -80,20 +79,37 @@ class Member:
         return self.card.refit_weight * self.results[REFIT].test + (1 - self.card.refit_weight) * bagged
 
 
+@dataclass(frozen=True, eq=False)
+class Trained(Member):
+    """One whose model is at hand, so that it can be varied."""
+
+    model: Model
+
+
 @dataclass
 class Pool:
     """The members that a run combines."""
 
-    planned: list[Member] = field(default_factory=list)
+    planned: list[Trained] = field(default_factory=list)
     """The recipe's own, which no score had a say in keeping."""
-    found: list[Member] = field(default_factory=list)
+    imported: list[Member] = field(default_factory=list)
+    found: list[Trained] = field(default_factory=list)
     """All others, oldest first."""
     room: int = 0
     """How many of those the budget has time to combine."""
 
     @property
     def members(self) -> list[Member]:
+        return [*self.planned, *self.imported, *self.found]
+
+    @property
+    def trained(self) -> list[Trained]:
         return [*self.planned, *self.found]
+
+    @property
+    def unsearched(self) -> int:
+        """How many members, the first, the search had no say in."""
+        return len(self.planned) + len(self.imported)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from kagglebot.errors import KagglebotError
 from kagglebot.progress import Note
-from kagglebot.training.members import Card, Lineage, Member, Pool, shared_folds
+from kagglebot.training.members import Card, Lineage, Member, Pool, Trained, shared_folds
 from kagglebot.training.plans import ENOUGH_SHARED_ROWS, LeftOutError
 from kagglebot.training.recipes import Entry, Recipe
 from kagglebot.training.search import Search
@@ -36,15 +36,18 @@ class Planner:
             raise KagglebotError(f"Nothing could be trained. {reasons}")
         names = [entry.name for entry in self.recipe.entries]
         self.pool.planned.sort(key=lambda member: names.index(member.name))
+        for member in [member for member in self.pool.imported if not self._can_join(member)]:
+            self.pool.imported.remove(member)
+            self.left_out[member.name] = "it predicts too few of the validation rows"
         self.pool.found = [member for member in self.pool.found if self._can_join(member)]
         if self.pool.room:
             Search(self.trainer, self.seed).run()
         self.trainer.shelf.tidy(self.pool.members)
 
-    def _restore(self) -> dict[Entry, Member | None]:
+    def _restore(self) -> dict[Entry, Trained | None]:
         """Fill the pool from the store. Returns the entries to train, each with any member that it has outgrown."""
         trainer, cards = self.trainer, self.trainer.shelf.cards()
-        pending: dict[Entry, Member | None] = {}
+        pending: dict[Entry, Trained | None] = {}
         others: list[tuple[Card, Entry]] = []
         for entry in self.recipe.entries:
             lineage = self._lineage(entry)
@@ -68,11 +71,11 @@ class Planner:
                 break
             with suppress(LeftOutError):
                 self.pool.found.append(trainer.restore(card, type(entry.model)))
-        if reused := sum(member.reused for member in self.pool.members):
+        if reused := sum(member.reused for member in self.pool.trained):
             trainer.report(Note(f"Members reused from earlier runs: {reused}."))
         return pending
 
-    def _train_entries(self, pending: dict[Entry, Member | None]) -> None:
+    def _train_entries(self, pending: dict[Entry, Trained | None]) -> None:
         for place, (entry, outgrown) in enumerate(pending.items()):
             # Time that a member leaves unused passes to those after it.
             left = self.trainer.left()
@@ -93,7 +96,7 @@ class Planner:
                     Note(f"{entry.name} ran slower than measured, and was cut short to keep the budget.")
                 )
 
-    def _train(self, entry: Entry, allowance: float, owed: float) -> Member:
+    def _train(self, entry: Entry, allowance: float, owed: float) -> Trained:
         lineage, shelf, began = self._lineage(entry), self.trainer.shelf, self.trainer.budget.spent
         dispensable = self.recipe.grow and self.pool.planned and not self.recipe.keep_all
         had, reason = shelf.notebook.failures.get(lineage.origin, (0, ""))
@@ -117,7 +120,7 @@ class Planner:
         task, model = self.trainer.runner.task, entry.model
         facts = [entry.name, entry.folds, model.name, model.version, model.model_dump(mode="json")]
         return Lineage(
-            origin=key_of([task.data_hash, task.metric.name, *facts]),
+            origin=key_of([task.data_hash, task.metric.needs if task.metric.own else task.metric.name, *facts]),
             seed=seed_for(entry.name, self.seed),
             allowance=self.trainer.budget.seconds * entry.share / sum(one.share for one in self.recipe.entries),
         )

@@ -8,19 +8,22 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 
 from kagglebot.errors import InputError
 from kagglebot.models.base import Model
-from kagglebot.models.catalog import load_model
+from kagglebot.models.catalog import load_model, own_model
 from kagglebot.models.tables import kernel
 from kagglebot.models.tables.base import TableModel
+from kagglebot.models.tables.feature_sets import transformers_in
 from kagglebot.options import Combine
+from kagglebot.own_code import is_import_path, load, loaded, short_name
 from kagglebot.task.table import Table
 from kagglebot.task.task import Task
 from kagglebot.toml_files import read_toml, validate
 
 _FEW_CLASSES = 30
 _FEW_ROWS_A_CLASS = 30
+_MANY_ROWS = 10_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entry:
     name: str
     model: Model
@@ -46,7 +49,7 @@ class _MemberTable(BaseModel):
     name: str | None = None
     share: PositiveFloat = 1
     folds: PositiveInt | None = None
-    only_with: Literal["text", "few classes", "few rows"] | None = None
+    only_with: Literal["text", "few classes", "few rows", "many numbers", "extra rows", "series"] | None = None
     params: dict[str, Any] = {}
 
 
@@ -60,14 +63,15 @@ class _RecipeFile(BaseModel):
     members: list[_MemberTable] = Field(min_length=1)
 
 
-def read_recipe(path: Path, task: Task) -> Recipe:
+def read_recipe(path: Path, task: Task, root: Path = Path()) -> Recipe:
+    """`root` is where the user's own code is looked for."""
     file = validate(_RecipeFile, read_toml(path), str(path))
     entries: dict[str, Entry] = {}
     for member in file.members:
-        name = member.name or member.model
+        name = member.name or short_name(member.model)
         if name in entries:
             raise InputError(f"{path} has two members named {name!r}. Give each its own `name`.")
-        model = validate(load_model(member.model, task.kind), member.params, f"{path}, member {name!r}")
+        model = _model(member.model, member.params, task, root, f"{path}, member {name!r}")
         if member.only_with is None or _has(task, member.only_with):
             entries[name] = Entry(name, model, member.share, member.folds)
     if not entries:
@@ -75,18 +79,42 @@ def read_recipe(path: Path, task: Task) -> Recipe:
     return Recipe(path.stem, tuple(entries.values()), file.combine, file.keep_all, file.grow)
 
 
-def lone_model(name: str | None, task: Task) -> Recipe:
+def lone_model(name: str | None, task: Task, root: Path = Path()) -> Recipe:
     """With no name, the model that suits the task best."""
     name = name or _most_suitable(task)
-    model = load_model(name, task.kind)()
+    model = _model(name, {}, task, root, "--model")
     if isinstance(model, TableModel) and isinstance(task.features, Table) and (reason := model.unsuited(task.features)):
         raise InputError(f"Model {name} does not suit this competition: {reason}.")
-    return Recipe(name, (Entry(name, model),))
+    return Recipe(short_name(name), (Entry(short_name(name), model),))
+
+
+def _model(name: str, params: dict[str, Any], task: Task, root: Path, where: str) -> Model:
+    fingerprints = []
+    if is_import_path(name):
+        fingerprints.append(load(name, root))
+        kind = own_model(loaded(name), task.kind)
+        ours = {
+            key: value for key, value in params.items() if key in kind.model_fields and key not in ("source", "code")
+        }
+        theirs = {key: value for key, value in params.items() if key not in ours}
+        named = ours.get("arguments", {})
+        params = {**ours, "arguments": theirs | named if isinstance(named, dict) else named, "source": name}
+    else:
+        kind = load_model(name, task.kind)
+    model = validate(kind, params, where)
+    features = getattr(model, "features", "")
+    fingerprints += [load(path, root) for path in transformers_in(features)]
+    if isinstance(task.features, Table) and (features == "raw" or transformers_in(features)):
+        fingerprints.append(task.features.columns_hash)
+    return model.model_copy(update={"code": "+".join(fingerprints)}) if fingerprints else model
 
 
 def _most_suitable(task: Task) -> str:
     if task.kind == "images":
         return "convnet"
+    table = task.features
+    if isinstance(table, Table) and table.timeline and len(table.columns) <= len(table.timeline.keys) + 2:
+        return "seasonal"  # with more columns, they may say more than the calendar
     if _has(task, "text"):
         return "tfidf"
     if not _has(task, "few classes") or len(task.split.folds) < _FEW_ROWS_A_CLASS * task.targets[0].outputs:
@@ -95,8 +123,13 @@ def _most_suitable(task: Task) -> str:
 
 
 def _has(task: Task, trait: str) -> bool:
+    table = task.features if isinstance(task.features, Table) else None
+    few_classes = all(target.outputs <= _FEW_CLASSES for target in task.targets)
     return {
-        "text": isinstance(task.features, Table) and bool(task.features.documents),
-        "few classes": all(target.outputs <= _FEW_CLASSES for target in task.targets),
+        "text": bool(table and table.documents),
+        "few classes": few_classes,
         "few rows": len(task.split.folds) <= kernel.MOST_ROWS,
+        "many numbers": few_classes and bool(table and table.numbers and table.train_rows > _MANY_ROWS),
+        "extra rows": few_classes and bool(table and table.extra_rows),
+        "series": bool(table and table.timeline),
     }[trait]

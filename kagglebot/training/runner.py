@@ -14,6 +14,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from kagglebot.models.base import Context, ImageFold, Model
+from kagglebot.models.tables.base import TableModel
 from kagglebot.models.tables.lessons import Subject, TableFold, subjects_of
 from kagglebot.task.table import Table
 from kagglebot.task.task import Task
@@ -81,19 +82,19 @@ class Runner:
 
         seed = int(np.random.SeedSequence([job.seed, job.fold % 2**32]).generate_state(1)[0])
         context = replace(self.context(job.model, lanes), seed=seed, tick=tick)
-        fit = job.model.fit(self._data(job.fold), context)
+        fit = job.model.fit(self._data(job), context)
         if not (np.isfinite(fit.validation).all() and np.isfinite(fit.test).all()):
             raise ArithmeticError("its predictions are not finite")
         facts = {**fit.facts, "device": context.device, "seconds": time.monotonic() - began, "cut_at": cut_at}
         result = JobResult(fit.validation.astype(np.float32), fit.test.astype(np.float32), facts)
         if cut_at is None:  # the key promises the whole schedule
-            self.store.save(job, result)
+            self.store.save(job.describe(), result)
         return result
 
-    def _data(self, fold: int) -> ImageFold | TableFold:
-        if isinstance(self.task.features, Table):
-            return table_fold(self.task.features, self.task.split, self.subjects, fold)
-        return image_fold(self.task, fold)
+    def _data(self, job: Job) -> ImageFold | TableFold:
+        if isinstance(self.task.features, Table) and isinstance(job.model, TableModel):
+            return table_fold(self.task.features, self.task.split, self.subjects, job.fold, job.model.extra_rows)
+        return image_fold(self.task, job.fold)
 
     def _go_on(self, fraction: float) -> bool:
         if self._abandoned.is_set():

@@ -9,7 +9,7 @@ import numpy as np
 
 from kagglebot.ensemble.selection import blend_weights
 from kagglebot.progress import Advance, Note
-from kagglebot.training.members import Lineage, Member, shared_folds, shared_rows
+from kagglebot.training.members import Lineage, Member, Trained, shared_folds, shared_rows
 from kagglebot.training.plans import LeftOutError
 from kagglebot.training.recipes import Entry
 from kagglebot.training.trainer import Trainer, seed_for
@@ -38,18 +38,18 @@ class Search:
         if min(audit.sum(), (~audit).sum()) < _LEAST_ROWS:
             pool.found.clear()
             return
-        while self._affordable(pool.members) or len(pool.found) > pool.room:
+        while self._affordable(pool.trained) or len(pool.found) > pool.room:
             weights = self._weights()
             self._prune(weights)
             for _ in range(_DRAWS_A_ROUND):
-                if parents := self._affordable([member for member in pool.members if member in weights]):
+                if parents := self._affordable([member for member in pool.trained if member in weights]):
                     self._draw({member: weights[member] for member in parents})
         if len(pool.found) > MOST_FOUND:  # of runs that had no time to search
             self._prune(self._weights())
         if self._began is not None:
             self.trainer.report(Advance("search", 1))
 
-    def _affordable(self, members: list[Member]) -> list[Member]:
+    def _affordable(self, members: list[Trained]) -> list[Trained]:
         """Those whose like there is time to train."""
         left = self.trainer.left(searching=True) if self._misses < _MOST_MISSES else 0
         return [member for member in members if max(0.7 * member.card.seconds, 1.1) < left]
@@ -70,7 +70,7 @@ class Search:
         # Other runs' own members stay in the store, as do those that only this budget has no room for.
         pool.found = [member for member in pool.found if member in ranked[: min(most, pool.room)]]
 
-    def _draw(self, weights: dict[Member, float]) -> None:
+    def _draw(self, weights: dict[Trained, float]) -> None:
         trainer, pool, notebook = self.trainer, self.trainer.pool, self.trainer.shelf.notebook
         notebook.draws = number = 1 + max(notebook.draws, *(member.card.lineage.number for member in pool.members))
         unseeded = [
@@ -109,7 +109,7 @@ class Search:
             pool.found.append(member)
             self._misses = 0
 
-    def _allowance(self, parent: Member) -> float:
+    def _allowance(self, parent: Trained) -> float:
         """A cheap parent's child gets more time, which buys a lower learning rate or more epochs."""
         wanted = max(parent.card.seconds, self.trainer.budget.seconds / 6)
         left = 0.95 * self.trainer.left(searching=True)

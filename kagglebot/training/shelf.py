@@ -14,6 +14,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from kagglebot.training.members import Card, Member
+from kagglebot.training.store import Store
 from kagglebot.workspace import make_private, write_atomically
 
 MOST_IDLE = 64
@@ -44,6 +45,11 @@ class Shelf:
                 if path == self._path(card):
                     cards.append(card)
         return cards
+
+    def member(self, card: Card) -> Member | None:
+        """None if any of its jobs is missing or damaged."""
+        results = {fold: stored for fold, key in card.jobs.items() if (stored := Store(self.folder).load(key))}
+        return Member(card, results, reused=True) if len(results) == len(card.jobs) else None
 
     def put(self, member: Member) -> None:
         if not member.was_cut:  # its jobs were not stored

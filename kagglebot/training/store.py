@@ -58,12 +58,13 @@ class Store:
         except Exception:  # damage surfaces as whatever the zip or array reader trips on
             return None
 
-    def save(self, job: Job, result: JobResult) -> None:
-        packed = io.BytesIO()
-        facts, description = json.dumps(result.facts), json.dumps(job.describe())
-        np.savez(packed, validation=result.validation, test=result.test, facts=facts, job=description)
+    def save(self, description: dict[str, Any], result: JobResult) -> str:
+        """Returns the key, which is the description's."""
+        packed, facts = io.BytesIO(), json.dumps(result.facts)
+        np.savez(packed, validation=result.validation, test=result.test, facts=facts, job=json.dumps(description))
         make_private(self.folder)
-        write_atomically(self._path(job.key), packed.getvalue())
+        write_atomically(self._path(key := key_of(description)), packed.getvalue())
+        return key
 
     def _path(self, key: str) -> Path:
         return self.folder / f"{key}.npz"

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from kagglebot.ledger.descriptions import basis_of
 from kagglebot.models.base import ImageModel, Model, Pace
 from kagglebot.progress import Advance, Note, Report
 from kagglebot.training.budget import Budget
 from kagglebot.training.image_plans import plan_images
-from kagglebot.training.members import Card, Lineage, Member, Pool
+from kagglebot.training.members import Card, Lineage, Pool, Trained
 from kagglebot.training.plans import LeftOutError, Plan, in_waves
 from kagglebot.training.recipes import Entry
 from kagglebot.training.runner import Runner
@@ -42,18 +41,18 @@ class Trainer:
         """For each member."""
         task = self.runner.task
         rows = min(len(task.split.folds), 200_000)
-        return sum(0.015 + 0.05 * min(1, rows / 3000) + 5e-7 * rows * one.outputs**0.5 for one in task.targets)
+        return sum(0.015 + 0.05 * min(1, rows / 3000) + 7e-7 * rows * one.outputs**0.5 for one in task.targets)
 
     def left(self, searching: bool = False) -> float:
         """Seconds for training, after those that combining, writing and exiting will take."""
         sample, pool = self.runner.task.sample, self.pool
-        members = 1 + len(pool.planned)
+        members = 1 + pool.unsearched
         if searching or pool.found:  # the audit combines the planned members a second time
-            members += len(pool.planned) + min(len(pool.found), pool.room)
+            members += pool.unsearched + min(len(pool.found), pool.room)
         writing = 1.5e-6 * len(sample.ids) * len(sample.header)
         return self.budget.left - 0.6 - writing - self.seconds_to_combine * members - 0.005 * self.budget.seconds
 
-    def train(self, entry: Entry, lineage: Lineage, allowance: float, owed: float = 0) -> Member:
+    def train(self, entry: Entry, lineage: Lineage, allowance: float, owed: float = 0) -> Trained:
         """`owed` is time that later members must have, even if this one runs late."""
         began, left, first = self.budget.spent, self.left(entry.searched), not self.pool.planned
         if left < (0 if first else 1):  # planning alone can take a second
@@ -69,7 +68,7 @@ class Trainer:
             id=key_of([lineage.origin, lineage.seed, params]),
             name=entry.name,
             model=entry.model.name,
-            basis=basis_of(self.runner.task.data_hash, self.runner.task.metric.name),
+            basis=self.runner.task.basis,
             trained_at=time.time(),
             lineage=lineage,
             asked=entry.model.model_dump(mode="json"),
@@ -79,24 +78,27 @@ class Trainer:
             seconds=self.budget.spent - began,
             run_device=self.runner.device,
         )
-        member = Member(card, plan.model, results)
+        member = Trained(card, results, False, plan.model)
         self.shelf.put(member)
         return member
 
-    def restore(self, card: Card, kind: type[Model]) -> Member:
+    def restore(self, card: Card, kind: type[Model]) -> Trained:
         """A stored member, with any job that is missing or damaged trained again."""
         with _leaving_out_on_failure():
             model, seed = kind.model_validate(card.params), card.lineage.seed
             results = {fold: stored for fold, key in card.jobs.items() if (stored := self.runner.store.load(key))}
-            if not (lost := [fold for fold in card.jobs if fold not in results]):
-                return Member(card, model, results, reused=True)
-            if card.seconds * len(lost) / len(card.jobs) > self.left():
+            lost = [fold for fold in card.jobs if fold not in results]
+            if not lost and card.basis == self.runner.task.basis:  # which an edit to the user's metric changes
+                return Trained(card, results, True, model)
+            if lost and card.seconds * len(lost) / len(card.jobs) > self.left():
                 raise LeftOutError
-            self.report(Note(f"{card.name} is damaged in the store, and is trained again."))
-            waves = in_waves(lost, self.runner.lanes(model))
-            results |= self._run(card.name, Plan(model, Pace(0, 0), waves, len(waves)), seed)
+            if lost:
+                self.report(Note(f"{card.name} is damaged in the store, and is trained again."))
+                waves = in_waves(lost, self.runner.lanes(model))
+                results |= self._run(card.name, Plan(model, Pace(0, 0), waves, len(waves)), seed)
         jobs = card.jobs | {fold: self._job(model, seed, fold).key for fold in lost}
-        member = Member(card.model_copy(update={"jobs": jobs}), model, {fold: results[fold] for fold in jobs})
+        card = card.model_copy(update={"jobs": jobs, "basis": self.runner.task.basis})
+        member = Trained(card, {fold: results[fold] for fold in jobs}, not lost, model)
         self.shelf.put(member)
         return member
 

@@ -73,7 +73,7 @@ def _trial(
     some, judged = some_of(learned, part * len(learned)), some_of(validation, max(part * len(validation), _LEAST_ROWS))
     # Test rows only fill the trial out, so that predicting takes its true share of the time.
     predicted = np.concatenate([judged, some_of(test, min(part * len(test), 3 * len(some)))])
-    lesson = subject.lesson(table, some, predicted, runner.task.split.blocks)
+    lesson = subject.lesson(table, some, predicted, runner.task.split.blocks, model.extra_rows)
     if lesson.is_constant or not len(judged):
         return None
     judge = Judge(lambda predictions: subject.loss(judged, lesson.outputs(predictions[: len(judged)])), seconds)

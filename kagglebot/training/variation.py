@@ -3,19 +3,19 @@
 import numpy as np
 
 from kagglebot.models.base import Model, Span
-from kagglebot.training.members import Member
+from kagglebot.training.members import Trained
 
 _SPREAD = 0.15
 """Of a step, as a part of the span's width in logs."""
 _SWITCH_CHANCE = 0.25
 
 
-def as_asked(member: Member) -> Model:
+def as_asked(member: Trained) -> Model:
     """Its model, with the parameters that a trial or the budget settled open again."""
     return type(member.model).model_validate(member.card.asked)
 
 
-def drawn_around(member: Member, random: np.random.Generator) -> Model:
+def drawn_around(member: Trained, random: np.random.Generator) -> Model:
     params = dict(member.card.asked)
     for name, knob in member.model.knobs.items():
         value = getattr(member.model, name)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -71,7 +73,7 @@ def test_auto_does_not_let_weak_members_outvote_a_strong_one():
 
 def test_auto_combines_members_that_err_apart():
     combination = combine([evidence(*members([2, 2, 2]))], "auto")
-    assert combination.name == "blend"
+    assert combination.name in ("blend", "stack")
     assert combination.score > combination.candidates["single"] + 0.1
 
 
@@ -120,3 +122,15 @@ def test_a_blend_of_numbers_follows_the_metric(metric, weights):
     errors = np.stack([random.normal(size=3000) * 3, random.normal(size=3000) * 3, mostly_exact * 2])
     combination = combine([evidence((truth + errors)[:, :, None], truth, metric)], "blend")
     assert combination.weights == pytest.approx(weights, abs=0.15)
+
+
+@pytest.mark.parametrize("by_time", [False, True])
+def test_a_stacker_cancels_a_shared_error_but_never_fits_a_periods_level(by_time):
+    random = np.random.default_rng(0)
+    truth, shared = random.normal(size=(2, 3000))
+    given = evidence((truth + np.outer([0.3, 0.6], shared) + 1)[:, :, None], truth, "rmse")
+    given = Evidence(given.stack, replace(given.target, by_time=by_time))
+    stacked = combine([given], "stack")
+    assert stacked.weights[1] < 0
+    assert stacked.score > 0.99 if by_time else stacked.score < 0.2
+    assert (combine([given], "auto").name == "stack") != by_time

@@ -8,7 +8,7 @@ import pytest
 
 from kagglebot.models.catalog import load_model, models_for
 from kagglebot.training import search, shelf, trials
-from kagglebot.training.members import Card, Lineage, Member
+from kagglebot.training.members import Card, Lineage, Trained
 from kagglebot.training.runner import Runner
 from kagglebot.training.store import Store
 from kagglebot.training.variation import drawn_around
@@ -81,5 +81,5 @@ def test_every_model_can_be_varied_for_generations(name, kind):
     facts |= {"model": name, "basis": "", "trained_at": 0}
     for _ in range(20):
         card = Card(lineage=Lineage(origin="", seed=0, allowance=0), asked=model.model_dump(mode="json"), **facts)
-        seen.add(model := drawn_around(Member(card, model, {}), random))
+        seen.add(model := drawn_around(Trained(card, {}, False, model), random))
     assert len(seen) > 3

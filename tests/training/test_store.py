@@ -18,7 +18,7 @@ def test_the_key_covers_everything_that_changes_a_result(monkeypatch):
 def test_a_result_comes_back_and_a_damaged_one_counts_as_absent(tmp_path):
     store = Store(tmp_path / "runs")
     assert store.load(JOB.key) is None
-    store.save(JOB, JobResult(np.eye(2), np.eye(3), {"device": "cpu"}))
+    store.save(JOB.describe(), JobResult(np.eye(2), np.eye(3), {"device": "cpu"}))
     assert (store.load(JOB.key).test == np.eye(3)).all()
     (path,) = store.folder.glob("*.npz")
     path.write_bytes(path.read_bytes()[:200])

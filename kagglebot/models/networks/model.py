@@ -30,6 +30,7 @@ class NetworkModel(ImageModel):
     size_field: ClassVar[str] = "epochs"
     least_size: ClassVar[float] = 0.05
     knobs: ClassVar[Knobs] = {"learning_rate": Span(0.0002, 0.01), "label_smoothing": Span(0.005, 0.15)}
+    memory_format: ClassVar[torch.memory_format] = torch.channels_last
     distortion_scale: ClassVar[float]
     """How much of the distortion that the data allows this network has the capacity to learn."""
 

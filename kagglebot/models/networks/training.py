@@ -42,7 +42,7 @@ class Training:
             self.network = model.build((channels, height, width), data.classes, self.random)
         distortions = Distortions(**{one.name: getattr(model, one.name) for one in fields(Distortions)})
         self.augment = Augment(distortions, height, width, self.random)
-        self.network.to(context.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network.to(context.device, memory_format=model.memory_format)  # type: ignore[call-overload]
         model.pretrain(self.network, self.images, self.random)
         self.set_up_seconds = self._now() - began
 

@@ -10,7 +10,7 @@ import numpy as np
 from kagglebot.arrays import Array
 from kagglebot.models.base import Context, Fit, Model, Pace
 from kagglebot.models.tables.judge import Judge, Verdict
-from kagglebot.models.tables.lessons import Lesson, TableFold
+from kagglebot.models.tables.lessons import ExtraUse, Lesson, TableFold
 from kagglebot.models.tables.ngrams import Grams, make_within, too_long
 from kagglebot.task.table import Table
 
@@ -23,6 +23,10 @@ class TableModel(Model):
     most_trial_rows: ClassVar[int] = 200_000
     cost_power: ClassVar[float] = 1
     """Time grows as this power of the rows."""
+
+    extra_rows: ExtraUse = "train"
+    code: str | None = None
+    """A fingerprint of any code of the user's that it runs."""
 
     @property
     def reads(self) -> Grams:

@@ -15,7 +15,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from kagglebot.arrays import Array
 from kagglebot.models.base import Context, Knobs, Pace, Span
 from kagglebot.models.tables.base import TableModel, from_margins
-from kagglebot.models.tables.features import FEATURE_SETS, FeatureSet
+from kagglebot.models.tables.feature_sets import FEATURE_SETS, FeatureSet
 from kagglebot.models.tables.judge import Judge, Verdict
 from kagglebot.models.tables.lessons import Lesson
 from kagglebot.task.table import Table
@@ -42,6 +42,7 @@ class Booster(TableModel):
         "column_share": Span(0.1, 1.0),
         "l2": Span(0.1, 100.0),
         "features": FEATURE_SETS,
+        "extra_rows": ["train", "lookup"],
     }
 
     rounds: PositiveInt = 10_000

@@ -65,7 +65,7 @@ class CatBoost(Booster):
             "logging_level": "Silent",
             **({"task_type": "GPU"} if on_gpu else {"rsm": self.column_share}),
         }
-        train = catboost.Pool(learned, lesson.truth, thread_count=context.threads)
+        train = catboost.Pool(learned, lesson.truth, weight=lesson.weights, thread_count=context.threads)
         asked, model = catboost.Pool(predicted, thread_count=context.threads), catboost.CatBoost(params)
         if on_gpu:  # which takes no callbacks
             going(0)

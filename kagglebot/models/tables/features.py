@@ -1,21 +1,20 @@
 """A lesson's rows as a matrix: raw for trees, scaled for networks and kernels, or one-hot for linear models."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, combinations, islice
-from typing import Any, Literal, NamedTuple, get_args
+from itertools import chain, combinations, compress, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from kagglebot.arrays import Array
+from kagglebot.models.tables.added_columns import added_columns
+from kagglebot.models.tables.digits import digit_codes
 from kagglebot.models.tables.encoding import TargetEncoder
+from kagglebot.models.tables.feature_sets import FeatureSet, parts_of
 from kagglebot.models.tables.lessons import Lesson
 from kagglebot.models.tables.ngrams import weighted_grams
 from kagglebot.models.tables.scaling import scaled
-
-FeatureSet = Literal["plain", "values", "pairs"]
-"""`values` also treats the exact values of numbers as categories, and `pairs` adds pairs of columns to that."""
-FEATURE_SETS: list[str] = list(get_args(FeatureSet))
 
 _FEW_LEVELS = 8
 _MOST_PAIRED = 10
@@ -27,11 +26,23 @@ def for_trees(lesson: Lesson, features: FeatureSet) -> tuple[Array, Array]:
     """The learned rows and the predicted rows."""
     table = lesson.table
     raw = (column[lesson.rows] for column in [*table.numbers, *table.categories])
-    return stacked(lesson, chain(raw, _indicators(lesson, _FEW_LEVELS, least_levels=4), encoded(lesson, features)))
+    indicators = _indicators(lesson, _FEW_LEVELS, least_levels=4)
+    return stacked(lesson, chain(raw, indicators, encoded(lesson, features), added_columns(lesson, features)))
 
 
-def scaled_numbers(lesson: Lesson) -> list[Array]:
-    return [scaled(column, lesson.rows) for column in lesson.table.numbers]
+def for_networks(lesson: Lesson, features: FeatureSet) -> tuple[Array, Array, int]:
+    """Likewise, scaled and with no gaps, and how many of the first columns vary smoothly."""
+    numbers = scaled_numbers(lesson, features)
+    smooth = [len(np.unique(column[:2000])) > 3 for column in numbers]
+    numbers = [*compress(numbers, smooth), *compress(numbers, np.logical_not(smooth))]
+    coded = (((one - one.mean()) / max(one.std(), 0.2)).clip(-4, 4) for one in encoded(lesson, features))
+    return *stacked(lesson, chain(numbers, flags(lesson, most_levels=32), coded)), sum(smooth)
+
+
+def scaled_numbers(lesson: Lesson, features: FeatureSet = "plain") -> list[Array]:
+    every = np.arange(len(lesson.rows))
+    own = [scaled(column, lesson.rows) for column in lesson.table.numbers]
+    return own + [scaled(column, every) for column in added_columns(lesson, features)]
 
 
 def flags(lesson: Lesson, most_levels: int) -> Iterator[Array]:
@@ -100,11 +111,16 @@ class _Coded(NamedTuple):
 def _coded(lesson: Lesson, features: FeatureSet, encoder: TargetEncoder) -> Iterator[_Coded]:
     """Columns over the lesson's rows, those that say most about the target first."""
     singles = [_Coded(column[lesson.rows]) for column in lesson.table.categories]
-    for exact in lesson.table.values if features != "plain" else []:
+    parts = set(parts_of(features))
+    for exact in lesson.table.values if parts & {"values", "pairs", "digits"} else []:
         singles.append(_Coded(codes := exact.codes[lesson.rows], (exact.ranges[codes],)))
     singles.sort(key=lambda one: encoder.strength(one.codes), reverse=True)
     yield from singles
-    if features == "pairs":
+    for column in lesson.table.numbers if "digits" in parts else []:
+        for codes, ranges in digit_codes(column[lesson.rows]):
+            if encoder.adds_to(codes, ranges):
+                yield _Coded(codes)
+    if "pairs" in parts:
         for first, second in sorted(combinations(range(min(len(singles), _MOST_PAIRED)), 2), key=sum):
             one, other = singles[first].codes, singles[second].codes
             codes, levels = pd.factorize(one.astype(np.int64) * (int(other.max()) + 1) + other)

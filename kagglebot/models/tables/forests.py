@@ -11,7 +11,8 @@ from kagglebot.models.base import Context, Knobs, Pace, Span
 from kagglebot.models.groves import grow_and_predict
 from kagglebot.models.tables.base import TableModel
 from kagglebot.models.tables.boosting import Part
-from kagglebot.models.tables.features import FEATURE_SETS, FeatureSet, for_trees
+from kagglebot.models.tables.feature_sets import FEATURE_SETS, FeatureSet
+from kagglebot.models.tables.features import for_trees
 from kagglebot.models.tables.judge import Judge, Verdict
 from kagglebot.models.tables.lessons import Lesson
 
@@ -55,7 +56,9 @@ class RandomForest(TableModel):
 
     def learn(self, lesson: Lesson, context: Context) -> Array:
         learned, predicted = self._inputs(lesson)
-        return grow_and_predict(self._forest(lesson), self.trees, learned, lesson.truth, predicted, context)
+        return grow_and_predict(
+            self._forest(lesson), self.trees, learned, lesson.truth, predicted, context, lesson.weights
+        )
 
     def _inputs(self, lesson: Lesson) -> list[Array]:
         """A gap goes just below its column's least value. scikit-learn takes gaps, but is then several times slower."""

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from kagglebot.arrays import Array
-from kagglebot.models.base import Context, Knobs, Pace, Span
+from kagglebot.models.base import Context, Knobs, Pace, Span, Unsized
 from kagglebot.models.tables.base import TableModel, from_margins
 from kagglebot.models.tables.features import flags, scaled_numbers, stacked
 from kagglebot.models.tables.judge import Judge, Verdict
@@ -22,10 +22,9 @@ _PENALTIES = (0.01, 0.1, 0.5, 2.5)
 _SHARPNESSES = (2, 3, 4.5, 7, 10, 15, 22, 33)
 
 
-class Kernel(TableModel):
+class Kernel(Unsized, TableModel):
     name: ClassVar[str] = "kernel"
     library: ClassVar[str] = "sklearn.metrics.pairwise"
-    least_size: ClassVar[int] = 1
     refit_alone: ClassVar[bool] = True
     most_trial_rows: ClassVar[int] = 1500
     cost_power: ClassVar[float] = 2.2
@@ -35,17 +34,6 @@ class Kernel(TableModel):
     gamma: PositiveFloat | None = None
     penalty: PositiveFloat | None = None
     sharpness: PositiveFloat | None = None
-
-    @property
-    def size(self) -> float:
-        return 1
-
-    @property
-    def worthwhile_size(self) -> float:
-        return 1
-
-    def sized(self, affordable: float) -> Self:
-        return self
 
     def unsuited(self, table: Table) -> str | None:
         return f"it takes at most {MOST_ROWS:,} training rows" if table.train_rows > MOST_ROWS else None
@@ -89,7 +77,7 @@ def _regress(lesson: Lesson, learned: Array, predicted: Array, gamma: float, pen
 
     wanted = (np.eye(lesson.classes)[lesson.truth] if lesson.classes else lesson.truth[:, None]).astype(np.float32)
     gram, mean = rbf_kernel(learned, gamma=gamma), wanted.mean(axis=0)
-    gram[np.diag_indices_from(gram)] += penalty
+    gram[np.diag_indices_from(gram)] += penalty if lesson.weights is None else penalty / lesson.weights.clip(1e-6)
     weights = linalg.cho_solve(linalg.cho_factor(gram.T, overwrite_a=True, check_finite=False), wanted - mean)
     parts = np.array_split(predicted, 1 + len(predicted) // _ROWS_AT_ONCE)
     return np.concatenate([rbf_kernel(part, learned, gamma) @ weights for part in parts]) + mean

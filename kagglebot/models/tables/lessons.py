@@ -1,14 +1,18 @@
 """A job's data, in the one form that every table model takes: dense classes, or one standardised number."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from kagglebot.arrays import Array
 from kagglebot.task.table import Table
 from kagglebot.task.target import Target
+
+ExtraUse = Literal["train", "lookup", "ignore"]
 
 _MOST_COMBINATIONS = 16
 _RARE_COMBINATION = 0.002
@@ -28,6 +32,10 @@ class Lesson:
     absolute: bool
     readout: Array | None
     centre: float = 0
+    in_logs: bool = False
+    numbers: Array | None = None
+    reference: "Lesson | None" = None
+    """Extra rows to look values up in. It predicts this lesson's rows."""
 
     @cached_property
     def rows(self) -> Array:
@@ -36,6 +44,23 @@ class Lesson:
     @property
     def is_constant(self) -> bool:
         return bool(self.truth.min() == self.truth.max())
+
+    @cached_property
+    def weights(self) -> Array | None:
+        return None if self.table.weights is None else self.table.weights[self.learned]
+
+    @property
+    def natural(self) -> Array:
+        """The truth, with a number not standardised."""
+        return self.truth if self.numbers is None else self.numbers
+
+    def from_natural(self, predictions: Array) -> Array:
+        return predictions if self.classes else (predictions - np.float32(self.centre)) / np.ravel(self.readout or 1)
+
+    def frames(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The learned and the predicted rows, in the table's own columns."""
+        learned, predicted = (self.table.frame(rows) for rows in (self.learned, self.predicted))
+        return learned, predicted
 
     def outputs(self, predictions: Array) -> Array:
         """From a model's predictions to those of the targets."""
@@ -51,12 +76,17 @@ class Subject:
     readout: Array | None = None
     """From a combination's chance to each flag's."""
 
-    def lesson(self, table: Table, learned: Array, predicted: Array, blocks: Array) -> Lesson:
+    def lesson(self, table: Table, learned: Array, predicted: Array, blocks: Array, use: ExtraUse = "train") -> Lesson:
+        if use != "train" and (extra := learned >= table.train_rows - table.extra_rows).any() and not extra.all():
+            lesson = self.lesson(table, learned[~extra], predicted, blocks)
+            known = self.lesson(table, learned[extra], lesson.rows, blocks) if use == "lookup" else None
+            return replace(lesson, reference=known)
         first, truth = self.targets[0], self.truth[learned]
         if not first.classifies:
             centre, scale = float(truth.mean()), float(truth.std()) or 1.0
             truth, absolute = (truth - centre) / scale, first.metric.absolute
-            return Lesson(table, learned, predicted, truth, blocks[learned], 0, absolute, np.array([[scale]]), centre)
+            number = (np.array([[scale]]), centre, first.log_offset is not None, self.truth[learned])
+            return Lesson(table, learned, predicted, truth, blocks[learned], 0, absolute, *number)
         present, truth = np.unique(truth, return_inverse=True)
         readout = self.readout
         if readout is None and len(present) < first.outputs:  # a rare class can be absent from a fold

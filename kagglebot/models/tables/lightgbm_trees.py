@@ -62,7 +62,9 @@ class LightGbm(Booster):
             "seed": context.seed % 2**31,
             "verbose": -1,
         }
-        booster = lightgbm.Booster(params, lightgbm.Dataset(learned, lesson.truth, params=params))
+        booster = lightgbm.Booster(
+            params, lightgbm.Dataset(learned, lesson.truth, weight=lesson.weights, params=params)
+        )
         del learned
         margins, counted = np.zeros(1), 0
 

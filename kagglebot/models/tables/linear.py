@@ -11,7 +11,8 @@ from pydantic import PositiveFloat, PositiveInt
 from kagglebot.arrays import Array
 from kagglebot.models.base import Context, Knobs, Pace, Span
 from kagglebot.models.tables.base import TableModel
-from kagglebot.models.tables.features import FEATURE_SETS, FeatureSet, flags, one_hot, scaled_numbers
+from kagglebot.models.tables.feature_sets import FEATURE_SETS, FeatureSet
+from kagglebot.models.tables.features import flags, one_hot, scaled_numbers
 from kagglebot.models.tables.judge import Judge, Verdict
 from kagglebot.models.tables.lessons import Lesson
 from kagglebot.task.table import Table
@@ -64,7 +65,7 @@ class Linear(TableModel):
         """Sparse, over the lesson's rows."""
         from scipy import sparse
 
-        numbers = [*scaled_numbers(lesson), *flags(lesson, most_levels=0)]
+        numbers = [*scaled_numbers(lesson, self.features), *flags(lesson, most_levels=0)]
         dense = [sparse.csr_matrix(np.stack(numbers, axis=1, dtype=np.float32) / 2)] if numbers else []
         return sparse.hstack([*dense, one_hot(lesson, self.features)], "csr")
 
@@ -85,12 +86,16 @@ class _Solver:
 
     def solve(self, penalty: float, steps: int, tick: Callable[[float], bool]) -> None:
         if not self.lesson.classes:  # it has no warm start, but its steps are far cheaper
-            self.model.set_params(alpha=penalty, max_iter=3 * steps).fit(self.learned, self.lesson.truth)
+            self.model.set_params(alpha=penalty, max_iter=3 * steps).fit(
+                self.learned, self.lesson.truth, self.lesson.weights
+            )
             self.steps_taken += 1 + int(self.model.n_iter_[0]) // 3
             return
         for done in range(0, steps, _STEPS_AT_ONCE):
             asked = min(_STEPS_AT_ONCE, steps - done)
-            self.model.set_params(C=1 / penalty, max_iter=asked).fit(self.learned, self.lesson.truth)
+            self.model.set_params(C=1 / penalty, max_iter=asked).fit(
+                self.learned, self.lesson.truth, self.lesson.weights
+            )
             self.steps_taken += 1 + int(self.model.n_iter_[0])
             if self.model.n_iter_[0] < asked or not tick((done + asked) / steps):
                 return

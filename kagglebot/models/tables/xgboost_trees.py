@@ -37,7 +37,9 @@ class XgBoost(Booster):
 
         learned, predicted = for_trees(lesson, self.features)
         bins = 64 if len(learned) < 5000 else 256
-        train = xgboost.QuantileDMatrix(learned, lesson.truth, max_bin=bins, nthread=context.threads)
+        train = xgboost.QuantileDMatrix(
+            learned, lesson.truth, weight=lesson.weights, max_bin=bins, nthread=context.threads
+        )
         asked = xgboost.DMatrix(predicted, nthread=context.threads)
         number = "reg:absoluteerror" if lesson.absolute else "reg:squarederror"
         params = {

@@ -13,6 +13,7 @@ from tests.table_samples import classes, files, rows, understood
 TABLE, SIGNAL = rows()
 TABLE["note"] = [f"row {row} is said to be {colour} by all" for row, colour in enumerate(TABLE["colour"])]
 TABLE["noise"] = TABLE["noise"].mask(TABLE["noise"] > 1)
+ANY_TABLE = [name for name in models_for("tables") if name != "seasonal"]
 SMALL = {"rounds": 40, "trees": 20, "epochs": 10, "steps": 40}
 
 
@@ -35,7 +36,7 @@ def small(name, task):
     ],
     ids=["two classes", "three classes", "number"],
 )
-@pytest.mark.parametrize("name", models_for("tables"))
+@pytest.mark.parametrize("name", ANY_TABLE)
 def test_it_tunes_itself_learns_and_repeats_itself(name, truth, metric, bar, tmp_path):
     task, data = first_fold(tmp_path, truth, metric)
     target, model, (lesson,) = task.targets[0].at(task.split.folds == 0), small(name, task), data.lessons
@@ -59,6 +60,15 @@ def test_it_stops_when_told_and_still_predicts(name, tmp_path):
     )
     assert len(heard) == 1
     assert np.isfinite(fit.test).all()
+
+
+@pytest.mark.parametrize("name", ANY_TABLE)
+def test_it_heeds_row_weights(name, tmp_path):
+    liars = TABLE["id"] % 2 == 1
+    given = files(TABLE.assign(trust=np.where(liars, 0.001, 1)), SIGNAL.where(~liars, -SIGNAL))
+    task = understood(tmp_path, given, weight="trust")
+    fit = small(name, task).fit(table_fold(task.features, task.split, subjects_of(task.targets), 0), Context())
+    assert np.corrcoef(fit.test[:, 0], SIGNAL[300:])[0, 1] > 0.7
 
 
 def test_one_setting_is_chosen_for_all_folds():

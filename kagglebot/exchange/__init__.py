@@ -1,0 +1,1 @@
+"""Members outside a run: importing, exporting and comparing their predictions."""

@@ -1,0 +1,1 @@
+"""Users' own estimators and networks, as models like ours."""
