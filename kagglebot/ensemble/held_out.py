@@ -8,6 +8,7 @@ from kagglebot.arrays import Array
 from kagglebot.task.target import Target
 
 _ROWS_RESAMPLED = 4000
+_LEAST_GROUPS = 4
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,18 @@ class HeldOut:
 
     def noise(self, rows: Array, rival: "HeldOut | None" = None, resamples: int = 30) -> float:
         """The standard error of the gain on `rows`, or of its lead over a rival on those same rows."""
-        count = min(len(rows), _ROWS_RESAMPLED)
-        draws = np.random.default_rng(0).choice(rows, (resamples, count))
+        share = min(1, _ROWS_RESAMPLED / len(rows))
+        draws = self._draws(rows, share, resamples)
         gains = [self.gain(draw) - (rival.gain(draw) if rival else 0) for draw in draws]
-        return float(np.std(gains, ddof=1) * (count / len(rows)) ** 0.5)
+        return float(np.std(gains, ddof=1) * (np.mean([len(draw) for draw in draws]) / len(rows)) ** 0.5)
+
+    def _draws(self, rows: Array, share: float, resamples: int) -> list[Array]:
+        """The same at every call."""
+        random, groups = np.random.default_rng(0), self.targets[0].groups
+        if groups is None or len(sizes := np.unique(groups[rows], return_counts=True)[1]) < _LEAST_GROUPS:
+            return list(random.choice(rows, (resamples, round(share * len(rows)))))
+        ordered, ends, draws = rows[np.argsort(groups[rows], kind="stable")], np.cumsum(sizes), []
+        for picked in random.integers(len(sizes), size=(resamples, max(round(share * len(sizes)), _LEAST_GROUPS))):
+            shifts = np.repeat(ends[picked] - np.cumsum(sizes[picked]), sizes[picked])
+            draws.append(ordered[np.arange(len(shifts)) + shifts])
+        return draws

@@ -106,7 +106,9 @@ def _decider(name: str, evidence: Evidence) -> Decider:
 def _choose(evidence: Sequence[Evidence], name: str) -> tuple[str, HeldOut, dict[str, HeldOut]]:
     """The combiner, the answers to report for it, and every combiner's."""
     rows = np.arange(len(evidence[0].target.truth))
-    part_of = np.random.default_rng(0).permutation(len(rows)) % _PARTS
+    groups, random = evidence[0].target.groups, np.random.default_rng(0)
+    units = rows if groups is None or not np.ptp(groups) else np.unique(groups, return_inverse=True)[1]
+    part_of = random.permutation(units.max() + 1)[units] % _PARTS
     parts = [part_of == part for part in np.unique(part_of)]
     held_out = _cross_fit(evidence, parts)
     if name != "auto":

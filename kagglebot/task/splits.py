@@ -34,7 +34,8 @@ class Split:
     """A finer split that keeps the same rows together, for whatever is cross-fitted inside a fold."""
     finding: Finding
     by_time: bool = False
-    by_group: bool = False
+    groups: Array | None = None
+    """If folds keep groups together, each row's, numbered in a shuffled order."""
     along: str | None = None
     """The column that holds those times or groups."""
     homes: Array | None = None
@@ -43,7 +44,7 @@ class Split:
     @cached_property
     def audit(self) -> Array:
         """Marks the fixed half of the rows whose scores the search never sees. A group is on one side."""
-        order = self.blocks if self.by_group else np.random.RandomState(7).permutation(len(self.folds))
+        order = np.random.RandomState(7).permutation(len(self.folds)) if self.groups is None else self.groups
         return order % 2 == 1
 
     def learned(self, fold: int) -> Array:
@@ -116,6 +117,7 @@ def with_extra_rows(split: Split, count: int, along: Column | None) -> Split:
         folds=np.concatenate([split.folds, np.full(count, split.count)]),
         homes=np.concatenate([split.folds, homes]),
         blocks=np.concatenate([split.blocks, blocks]),
+        groups=None if split.groups is None else np.pad(split.groups, (0, count)),
     )
 
 
@@ -180,7 +182,7 @@ def _by_group(groups: Array, how: str, reason: str) -> Split:
     _, groups = np.unique(groups, return_inverse=True)
     place = np.random.RandomState(42).permutation(groups.max() + 1)[groups]
     finding = Finding("folds", f"{_FOLDS}, {how}", reason, notable=True)
-    return Split(place % _FOLDS, _FOLDS, place % BLOCKS, finding, by_group=True)
+    return Split(place % _FOLDS, _FOLDS, place % BLOCKS, finding, groups=place)
 
 
 def _at_random(targets: Sequence[Target]) -> Split:

@@ -38,6 +38,8 @@ class Target:
     """If set, models learn the logarithm of the number plus this."""
     by_time: bool = False
     """A period's level is then one observation, however many rows it has. To fit it would flatter the score."""
+    groups: Array | None = None
+    """Rows of one group err together, so cross-fitting and resampling keep them together."""
 
     @property
     def classifies(self) -> bool:
@@ -55,7 +57,7 @@ class Target:
         return self.truth.astype(float) if self.log_offset is None else np.log(self.truth + self.log_offset)
 
     def at(self, rows: Array) -> "Target":
-        return replace(self, truth=self.truth[rows])
+        return replace(self, truth=self.truth[rows], groups=None if self.groups is None else self.groups[rows])
 
     def loss(self, predictions: Array) -> float:
         """What stopping points and blends minimise: the metric, or a smooth stand-in where that turns on few rows."""

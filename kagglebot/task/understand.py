@@ -71,7 +71,7 @@ def understand(folder: Path, metric_name: str | None, hints: Hints | None = None
         features, split, learned = reader.read(
             learned, split, _extra_files(hints, train_file, test_file, targets, id_column)
         )
-    learned = tuple(replace(one, by_time=split.by_time) for one in learned)
+    learned = tuple(replace(one, by_time=split.by_time, groups=split.groups) for one in learned)
     return Task(features, learned, split, sample, order, train_rows, test_rows, (*findings, split.finding))
 
 

@@ -55,7 +55,7 @@ class TableReader:
         )
         rows = Rows(columns, targets)
         asked = self.hints.extra_data is not None
-        if extra and columns and (asked or split.along or not split.by_group):  # the groups in ids cannot be matched
+        if extra and columns and (asked or split.along or split.groups is None):  # the groups in ids cannot be matched
             # A group column that is no feature must still keep its extra rows out of its own fold.
             aside = [group] if group and group not in columns else []
             source = Extra(self.train_file, self.test_file, self.target_names, [one.name for one in columns], asked)

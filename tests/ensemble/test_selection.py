@@ -134,3 +134,13 @@ def test_a_stacker_cancels_a_shared_error_but_never_fits_a_periods_level(by_time
     assert stacked.weights[1] < 0
     assert stacked.score > 0.99 if by_time else stacked.score < 0.2
     assert (combine([given], "auto").name == "stack") != by_time
+
+
+def test_errors_that_a_group_shares_neither_flatter_the_score_nor_shrink_its_noise():
+    random, groups = np.random.default_rng(0), np.arange(2000) // 100
+    truth = random.normal(size=20)[groups]
+    blind = evidence(random.normal(size=(30, 20))[:, groups, None], truth, "rmse")
+    grouped = Evidence(blind.stack, replace(blind.target, groups=groups))
+    assert combine([blind], "stack").score < 0.3 * truth.std()
+    assert combine([grouped], "stack").score > 0.8 * truth.std()
+    assert combine([grouped], "majority").noise > 5 * combine([blind], "majority").noise

@@ -111,4 +111,4 @@ def test_a_column_that_differs_in_test_is_named(tmp_path):
 
 def test_a_group_column_of_words_need_not_be_in_test(tmp_path):
     train = GIVEN["train.csv"].assign(ward=[f"ward {row % 20}" for row in range(300)])
-    assert understood(tmp_path, GIVEN | {"train.csv": train}, group="ward").split.by_group
+    assert understood(tmp_path, GIVEN | {"train.csv": train}, group="ward").split.groups.max() == 19
