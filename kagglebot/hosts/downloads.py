@@ -36,7 +36,7 @@ def download(
             return
         reply = ask()
         with _watching(archive, int(reply.headers.get("Content-Length", 0)), f"download {folder.name}", report):
-            client.save(reply, archive)
+            client.save(reply, ask, archive)
         shutil.rmtree(draft, ignore_errors=True)
         try:
             unpack(archive, make_private(draft))

@@ -48,16 +48,29 @@ class KaggleClient:
     def put(self, url: str, content: bytes) -> None:
         def attempt() -> None:
             stored = requests.put(url, data=content, timeout=self._timeout)
+            if stored.ok and stored.content.lstrip()[:9].lower().startswith((b"<html", b"<!doctype")):
+                raise UnansweredError("A web page came in place of the storage's answer. Try again.")
             if stored.status_code not in (200, 201):
                 kind = UnansweredError if stored.status_code >= 429 else KagglebotError
                 raise kind(f"Kaggle's storage answered {stored.status_code}. Try again.")
 
         self._patiently(attempt)
 
-    def save(self, reply: requests.Response, path: Path) -> None:
-        """The client itself resumes a transfer that is cut."""
-        with self._guard(), reply:
-            self._api.download_file(reply, str(path), None, quiet=True, resume=True, timeout=self._timeout)
+    def save(self, reply: requests.Response, ask_again: Callable[[], requests.Response], path: Path) -> None:
+        """Each try resumes the one before. The client's own tries would pause for over a minute, whatever we set."""
+        replies = [reply]
+
+        def attempt() -> None:
+            try:
+                current = replies.pop() if replies else ask_again()
+            except KagglebotError as error:  # it has had its tries
+                raise KagglebotError(str(error)) from None
+            with current:
+                self._api.download_file(
+                    current, str(path), None, quiet=True, resume=True, max_retries=0, timeout=self._timeout
+                )
+
+        self._patiently(attempt)
 
     def user(self) -> str:
         return str(self._api.config_values.get("username", ""))

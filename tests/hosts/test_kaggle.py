@@ -141,6 +141,19 @@ def test_passing_faults_are_waited_out(call, competition, server, folder, cli):
     assert len(competition.submissions) == 1
 
 
+def test_a_web_page_does_not_pass_for_a_stored_upload(competition, server, folder, cli):
+    server.faults["PUT"].append("html")
+    assert cli("submit", folder / "solution.csv", "--json").json["public_score"] == 1
+
+
+def test_a_download_that_keeps_being_cut_gives_up_and_can_be_finished_later(competition, server, cli):
+    server.faults["GET"].extend(["cut"] * 30)
+    assert "connection to Kaggle failed" in cli("fetch").err
+    assert len(server.headers_of("DownloadDataFiles")) == TRIES
+    server.faults.clear()
+    assert cli("fetch").status == 0
+
+
 def test_pauses_double_and_follow_retry_after_up_to_a_minute(competition, server, cli, configure, monkeypatch):
     pauses = []
     monkeypatch.setattr("tenacity.nap.time.sleep", pauses.append)
