@@ -14,7 +14,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from kagglebot.training.members import Card, Member
-from kagglebot.training.store import Store
+from kagglebot.training.store import JobResult, Store
 from kagglebot.workspace import make_private, write_atomically
 
 MOST_IDLE = 64
@@ -46,9 +46,13 @@ class Shelf:
                     cards.append(card)
         return cards
 
+    def results(self, card: Card) -> dict[int, JobResult]:
+        """By fold, those of its jobs that can be read."""
+        return {fold: stored for fold, key in card.jobs.items() if (stored := Store(self.folder).load(key))}
+
     def member(self, card: Card) -> Member | None:
         """None if any of its jobs is missing or damaged."""
-        results = {fold: stored for fold, key in card.jobs.items() if (stored := Store(self.folder).load(key))}
+        results = self.results(card)
         return Member(card, results, reused=True) if len(results) == len(card.jobs) else None
 
     def put(self, member: Member) -> None:

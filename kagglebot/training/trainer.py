@@ -86,7 +86,7 @@ class Trainer:
         """A stored member, with any job that is missing or damaged trained again."""
         with _leaving_out_on_failure():
             model, seed = kind.model_validate(card.params), card.lineage.seed
-            results = {fold: stored for fold, key in card.jobs.items() if (stored := self.runner.store.load(key))}
+            results = self.shelf.results(card)
             lost = [fold for fold in card.jobs if fold not in results]
             if not lost and card.basis == self.runner.task.basis:  # which an edit to the user's metric changes
                 return Trained(card, results, True, model)
