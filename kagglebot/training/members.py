@@ -27,6 +27,16 @@ class Lineage(BaseModel, frozen=True):
     """Its place among the search's draws, or 0 for a recipe's own entry."""
 
 
+class Curve(BaseModel, frozen=True):
+    """How a member's loss moved as it learned."""
+
+    along: str
+    """What the points' first numbers count, such as "epochs"."""
+    measure: str
+    """What their second numbers are, such as "training loss"."""
+    points: list[tuple[float, float]]
+
+
 class Card(BaseModel, frozen=True):
     """What is stored of a member beside its jobs."""
 
@@ -46,6 +56,7 @@ class Card(BaseModel, frozen=True):
     """The part of its test predictions that comes from a refit on all rows, if it has one."""
     seconds: float
     run_device: str
+    curve: Curve | None = None
 
 
 @dataclass(frozen=True, eq=False)
