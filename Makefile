@@ -2,7 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test install workflow
+PRETRAINED := .venv-pretrained
+
+.PHONY: demo test test-pretrained install workflow
 
 demo: $(INSTALLED)
 	$(BIN)/kagglebot run practice-digits --ensemble --budget 45s
@@ -12,6 +14,15 @@ test: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest -q -n 2
+
+# timm needs a torchvision that matches torch, so these tests have an environment of their own. They download weights.
+test-pretrained: $(PRETRAINED)/.installed
+	$(PRETRAINED)/bin/pytest -q -m pretrained tests/test_pretrained.py
+
+$(PRETRAINED)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(PRETRAINED)
+	$(PRETRAINED)/bin/python -m pip install --quiet torch==2.14.1 torchvision==0.29.1 hypothesis pytest --editable '.[pretrained]'
+	touch $@
 
 install: $(INSTALLED)
 

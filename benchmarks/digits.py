@@ -74,9 +74,10 @@ def measure(arenas: list[Path], peer_arenas: list[Path], device: str) -> list[Ro
         ours("--model lenet5-1998", "P/4", p / 4, 0.989)
         ours("--model stacked-cnn", "P/4", p / 4, 0.989)
         ours("--ensemble", "10 min", 600, 0.9962)
-    else:  # the targets are 3 s and 30 s of training; the rest of each budget is for start-up and reading
-        ours("--model convnet", "8 s", 8, 0.995)
-        ours("--ensemble", "35 s", 35, 0.9962)
+    else:  # the targets are for training alone, so each budget also has the time that a run spends outside it
+        trial = run_kagglebot(arenas[0], ["--model", "mlp", "--device", device, "--budget", "20s"])
+        for options, seconds, target in (("--model convnet", 3, 0.995), ("--ensemble", 30, 0.9962)):
+            ours(options, f"{seconds} s of training", trial.seconds - trial.training_seconds + seconds, target)
     return rows
 
 

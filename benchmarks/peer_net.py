@@ -33,13 +33,14 @@ def fit_and_predict(train: np.ndarray, labels: np.ndarray, test: np.ndarray, epo
     rows = random.permutation(len(labels))[: len(labels) * 9 // 10]
     augment = Augment(Distortions(rotation=15, zoom=0.15, shift=0.1), 28, 28, random)
     targets = torch.tensor(labels, device=device)[rows]
-    batches = training_batches(images[rows], targets, BATCH, random, lambda batch, step: augment(batch, 1))
+    batches = training_batches(images[rows], targets, BATCH, random)
     network = build(int(labels.max()) + 1).to(device, memory_format=torch.channels_last)
     optimizer = torch.optim.Adam(network.parameters(), fused=True)
     for epoch in range(epochs):
         optimizer.param_groups[0]["lr"] = 1e-3 * 0.95**epoch
         for _ in range(len(rows) // BATCH):
-            inputs, truth = next(batches)
+            batch, truth = next(batches)
+            inputs = channels_last(augment(as_inputs(batch), 1))
             with precision.autocast():
                 loss = functional.cross_entropy(network(inputs), truth)
             optimizer.zero_grad()

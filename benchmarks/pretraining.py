@@ -27,11 +27,11 @@ FOLDS = 4
 def accuracy(task: Task, fold: int, labels: int | None, **params: float) -> float:
     whole = image_fold(task, fold)
     rows = Randomness(fold, "cpu").permutation(len(whole.truth))[:labels].numpy()
-    data = replace(whole, features=whole.features[rows], truth=whole.truth[rows], test=whole.test[:1])
+    data = replace(whole, features=whole.features.at(rows), truth=whole.truth[rows], test=whole.test.at(slice(1)))
 
     class SeesEveryImage(StackedCnn):
         def pretrain(self, network: nn.Module, images: Tensor, random: Randomness) -> None:
-            super().pretrain(network, torch.from_numpy(whole.features), random)
+            super().pretrain(network, torch.from_numpy(whole.features[:]), random)
 
     fit = SeesEveryImage(**params).adapted(data, "cpu").fit(data, Context(seed=fold))
     return task.targets[0].at(task.split.folds == fold).score(fit.validation.argmax(axis=1))

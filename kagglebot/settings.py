@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat, NonNegativeInt, PositiveFloat
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
 from kagglebot.task.findings import Hints
 from kagglebot.toml_files import read_toml, validate
@@ -20,6 +20,7 @@ class Settings(BaseModel):
     list_lag: NonNegativeFloat = 600
     reserve: NonNegativeInt = 0
     late: bool = False
+    pretrained: bool = True
     metric: str | None = None
     target: str | tuple[str, ...] = ()
     positive: str | bool | int | None = None
@@ -28,6 +29,8 @@ class Settings(BaseModel):
     sample: str | None = None
     group: str | None = None
     rows: Literal["images", "table"] | None = None
+    images: str | tuple[str, ...] | None = None
+    image_side: int | None = Field(None, ge=8, le=1024)
     folds: str | None = None
     weight: str | None = None
     country: str | None = None
@@ -36,7 +39,7 @@ class Settings(BaseModel):
     @property
     def hints(self) -> Hints:
         given = {one.name: getattr(self, one.name) for one in fields(Hints) if one.name != "root"}
-        given |= {name: (given[name],) for name in ("target", "extra_data") if isinstance(given[name], str)}
+        given |= {name: (given[name],) for name in ("target", "images", "extra_data") if isinstance(given[name], str)}
         given["positive"] = None if self.positive is None else str(self.positive)
         return Hints(**given)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -96,13 +97,14 @@ class Venue:
 
     def understand(self, metric_name: str | None) -> "Task":
         """`metric_name` is the host's."""
+        from kagglebot.task.images.decoding import Decoder
         from kagglebot.task.understand import understand
 
         if metric_name not in self._tasks:
-            folder = self.fetch()
-            self._tasks[metric_name] = understand(
-                folder, metric_name, replace(self.hints, extra_data=self._extra(folder))
-            )
+            folder, sharp = self.fetch(), self.settings.pretrained and bool(find_spec("timm"))
+            decoder = Decoder(self.workspace.decoded(self.competition.key), sharp, self.report)
+            hints = replace(self.hints, extra_data=self._extra(folder))
+            self._tasks[metric_name] = understand(folder, metric_name, hints, decoder)
         return self._tasks[metric_name]
 
     def task(self) -> "Task":

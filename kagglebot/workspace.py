@@ -34,6 +34,9 @@ class Workspace:
     def dataset(self, owner: str, name: str) -> Path:
         return self.root / "data" / ".datasets" / owner / name
 
+    def decoded(self, competition: str) -> Path:
+        return self.root / "data" / ".decoded" / competition
+
     def submissions(self, competition: str) -> Path:
         return self.root / "submissions" / competition
 

@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 
 import kagglebot
+from kagglebot.models.catalog import load_model, models_for
+from kagglebot.models.pretrained.base import Pretrained
+from kagglebot.pictures import Stock
 from kagglebot.task.metrics import METRICS
 from kagglebot.task.row_files import FileRows
 from kagglebot.task.splits import split_images
@@ -26,6 +29,10 @@ params = { trees = 8 }
 """
 
 
+def from_scratch(kind):
+    return [name for name in models_for(kind) if not issubclass(load_model(name, kind), Pretrained)]
+
+
 @cache
 def _packed():
     with np.load(Path(kagglebot.__file__).parent / "hosts" / "practice_digits.npz") as packed:
@@ -40,7 +47,7 @@ def task_of(images, labels, test_rows=100):
     sample = Sample(("ImageId", "Label"), tuple(map(str, range(1, test_rows + 1))), ("0",))
     classes = tuple(map(str, range(labels.max() + 1)))
     target = Target("label", ("Label",), classes, labels[:-test_rows], METRICS["accuracy"])
-    features = Images(images[:-test_rows], images[-test_rows:])
+    features = Images(Stock(images[:-test_rows]).whole(), Stock(images[-test_rows:]).whole())
     files = [
         FileRows(role, count, "ImageId", None, np.arange(count))
         for role, count in (("train", len(target.truth)), ("test", test_rows))

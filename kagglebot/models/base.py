@@ -3,31 +3,46 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from kagglebot.arrays import Array
+from kagglebot.pictures import Pictures
 
 _RUNGS_PER_DOUBLING = 16
 
 
 @dataclass(frozen=True, eq=False)
 class ImageFold:
-    features: Array
+    features: Pictures
     truth: Array
     classes: tuple[str, ...]
     spare: Array
     """Marks the training rows that a model may hold back to decide when to stop."""
-    validation: Array
-    test: Array
+    validation: Pictures
+    test: Pictures
+    unreadable: tuple[int, ...] = ()
+    """Test rows whose image says nothing."""
+    readout: Array | None = None
+    """If the classes stand for numbers or for several targets: from their chances to the targets' outputs."""
+
+    def outputs(self, fit: "Fit") -> "Fit":
+        test = fit.test.copy()
+        test[list(self.unreadable)] = np.bincount(self.truth, minlength=len(self.classes)) / len(self.truth)
+        if self.readout is None:
+            return replace(fit, test=test)
+        return replace(fit, validation=fit.validation @ self.readout, test=test @ self.readout)
 
 
 @dataclass(frozen=True)
 class Context:
     device: str = "cpu"
     threads: int = 1
+    lane: int = 0
+    """Its place among the jobs that run side by side on this machine."""
     seed: int = 0
     tick: Callable[[float], bool] = lambda fraction: True
     """Call it often with the fraction done. When it returns False, stop and predict with what there is."""
@@ -38,6 +53,8 @@ class Fit:
     validation: Array
     test: Array
     facts: dict[str, Any] = field(default_factory=dict)
+    curve: Array | None = None
+    """Rows of epochs and training loss."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +63,8 @@ class Pace:
 
     fixed: float
     per_unit: float
+    once: float = 0
+    """For work that the first job does on behalf of all."""
 
     def seconds(self, size: float) -> float:
         return self.fixed + self.per_unit * size
@@ -75,6 +94,10 @@ class Model(BaseModel):
     uses_accelerator: ClassVar[bool] = False
     runs_alone: ClassVar[bool] = False
     """Whether two of its jobs must never run side by side."""
+    fills_the_cpu: ClassVar[bool] = False
+    """Whether one job makes good use of every core."""
+    replayable: ClassVar[bool] = False
+    """Whether its training step can be a CUDA graph. It is then small enough for several jobs to share a GPU."""
     size_field: ClassVar[str]
     """The parameter that time is proportional to. Its value is a cap, which the budget may lower."""
     least_size: ClassVar[float]

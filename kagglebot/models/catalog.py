@@ -32,6 +32,11 @@ MODELS = {
     "kernel": Listed("Small tables: kernel ridge regression", tables="tables.kernel.Kernel"),
     "seasonal": Listed("Forecasts: trend, seasons and holidays", tables="tables.seasonal.Seasonal"),
     "tfidf": Listed("Text: a linear model on word or character n-grams", tables="tables.tfidf.TfIdf"),
+    "backbone": Listed("Photos, pretrained: a timm network, frozen or fine-tuned", "pretrained.backbone.Backbone"),
+    "sentences": Listed("Text, pretrained: a linear model on embeddings", tables="pretrained.sentences.Sentences"),
+    "sentence-kernel": Listed(
+        "Little text, pretrained: a kernel on embeddings", tables="pretrained.sentences.SentenceKernel"
+    ),
 }
 
 

@@ -39,6 +39,7 @@ class FlattenChannelsLast(nn.Module):
 class ConvNet(NetworkModel):
     name: ClassVar[str] = "convnet"
     ample_size: ClassVar[float | None] = 20
+    replayable: ClassVar[bool] = True
     distortion_scale: ClassVar[float] = 1.0
     knobs: ClassVar[Knobs] = {
         **NetworkModel.knobs,

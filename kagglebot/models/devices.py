@@ -16,3 +16,9 @@ def choose_device(asked: Device, wanted: bool = True) -> str:
     if not present[asked]:
         raise InputError(f"PyTorch {torch.__version__} finds no {asked} device here. Use --device auto or cpu.")
     return str(asked)
+
+
+def gpu_count() -> int:
+    import torch
+
+    return torch.cuda.device_count()

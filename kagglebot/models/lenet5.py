@@ -14,6 +14,7 @@ _KERNEL = 5
 
 class LeNet5(NetworkModel):
     name: ClassVar[str] = "lenet5"
+    replayable: ClassVar[bool] = True
     distortion_scale: ClassVar[float] = 0.8
 
     epochs: PositiveFloat = 15.0

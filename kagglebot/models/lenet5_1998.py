@@ -103,6 +103,7 @@ class RadialBasis(nn.Module):
 
 class LeNet1998(NetworkModel):
     name: ClassVar[str] = "lenet5-1998"
+    replayable: ClassVar[bool] = True
     distortion_scale: ClassVar[float] = 0.7
 
     epochs: PositiveFloat = 20.0

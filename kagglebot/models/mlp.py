@@ -13,6 +13,7 @@ from kagglebot.models.networks.randomness import Randomness
 
 class Mlp(NetworkModel):
     name: ClassVar[str] = "mlp"
+    replayable: ClassVar[bool] = True
     distortion_scale: ClassVar[float] = 0.6
 
     epochs: PositiveFloat = 30.0

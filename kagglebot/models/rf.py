@@ -9,6 +9,7 @@ from pydantic import Field, PositiveInt
 from kagglebot.arrays import Array
 from kagglebot.models.base import Context, Fit, ImageFold, ImageModel, Knobs, Pace, Span
 from kagglebot.models.groves import grow_and_predict
+from kagglebot.models.pixel_columns import as_columns
 
 
 class RandomForest(ImageModel):
@@ -42,10 +43,9 @@ class RandomForest(ImageModel):
         return Fit(validation, test)
 
     def _inputs(self, data: ImageFold) -> tuple[Array, Array]:
-        def rows(images: Array) -> Array:
-            return (images > 0 if self.binarise else images).reshape(len(images), -1).astype(np.float32)
-
-        return rows(data.features), rows(np.concatenate([data.validation, data.test]))
+        return as_columns(data.features, binary=bool(self.binarise)), as_columns(
+            data.validation, data.test, binary=bool(self.binarise)
+        )
 
     def _forest(self) -> Any:
         from sklearn.ensemble import RandomForestClassifier

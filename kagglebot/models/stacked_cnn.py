@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from kagglebot.models.lenet5 import LeNet5
 from kagglebot.models.networks import loop
-from kagglebot.models.networks.batches import as_inputs
+from kagglebot.models.networks.batches import Supply, as_inputs
 from kagglebot.models.networks.model import Share
 from kagglebot.models.networks.optimizers import Adam
 from kagglebot.models.networks.precision import Precision
@@ -55,7 +55,7 @@ class StackedCnn(LeNet5):
     sparsity: Share = 0.2
     sparsity_weight: NonNegativeFloat = 1.0
 
-    def pretrain(self, network: nn.Module, images: Tensor, random: Randomness) -> None:
+    def pretrain(self, network: nn.Module, images: Supply | Tensor, random: Randomness) -> None:
         if not self.pretrain_steps:
             return
         maps = as_inputs(images[random.permutation(len(images))[:_IMAGES]])

@@ -10,7 +10,11 @@ from kagglebot.task.findings import Hints
 from kagglebot.task.reading import TableFile
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".csv.gz", ".tsv.gz", ".csv.zip", ".tsv.zip")
-_HANDLED = "kagglebot needs a train table, a test table and a sample submission; not image files, agents or notebooks."
+_HANDLED = "kagglebot needs train and test rows, as tables or images, and a sample submission; not agents or notebooks."
+
+
+class MissingFileError(InputError):
+    pass
 
 
 def find_sample(folder: Path, hints: Hints) -> Path:
@@ -19,7 +23,11 @@ def find_sample(folder: Path, hints: Hints) -> Path:
 
 def find_table(folder: Path, role: str, hints: Hints) -> Path:
     """The train or test file."""
-    return _find(folder, role, getattr(hints, role), role, lambda stem: role in stem and not _is_sample(stem))
+
+    def could_be(stem: str) -> bool:
+        return (role in stem and not _is_sample(stem)) or (role == "train" and stem == "labels")
+
+    return _find(folder, role, getattr(hints, role), role, could_be)
 
 
 def refuse_joins(train: TableFile, test: TableFile) -> None:
@@ -90,4 +98,6 @@ def _find(folder: Path, role: str, given: str | None, usual_stem: str, could_be:
             raise InputError(f"The {role} file could be any of {names}. Name it as `{role}` in kagglebot.toml.")
         if likely:
             return likely[0]
-    raise InputError(f"{folder} has no {role} file. If it has another name, set `{role}` in kagglebot.toml. {_HANDLED}")
+    raise MissingFileError(
+        f"{folder} has no {role} file. If it has another name, set `{role}` in kagglebot.toml. {_HANDLED}"
+    )

@@ -27,6 +27,8 @@ class Hints:
     sample: str | None = None
     group: str | None = None
     rows: Literal["images", "table"] | None = None
+    images: tuple[str, ...] | None = None
+    image_side: int | None = None
     folds: str | None = None
     weight: str | None = None
     country: str | None = None

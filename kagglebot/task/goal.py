@@ -37,7 +37,8 @@ def read_goal(
     """`cells` holds train's target columns as text, in the order of the sample's columns."""
     metric, reason = _choose_metric(cells, sample, metric_name, hints)
     if metric.needs is Needs.NUMBER:
-        values = pd.DataFrame({name: _numbers(cells[name], comma_separated) for name in cells.columns}).dropna()
+        values = pd.DataFrame({name: _numbers(cells[name], comma_separated) for name in cells.columns}, cells.index)
+        values = values.dropna()
     else:
         examples = sample.example if len(sample.example) == cells.shape[1] else ["0"]
         labelled = (clean_labels(cells[name], one) for name, one in zip(cells.columns, examples, strict=True))

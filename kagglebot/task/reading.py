@@ -27,6 +27,9 @@ MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"]
 class TableFile:
     """A CSV, TSV or Parquet file whose header has been found."""
 
+    reason = "its name"
+    """Why it is taken for its role."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.is_parquet = path.suffix.lower() == ".parquet"

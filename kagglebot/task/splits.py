@@ -67,10 +67,7 @@ def split_table(
 ) -> Split:
     rows = len(targets[0].truth)
     if group:
-        groups = pd.factorize(group.cells[:rows], use_na_sentinel=False)[0]
-        if groups.max() + 1 < _FOLDS:
-            raise InputError(f"The group column {group.name!r} needs at least {_FOLDS} different values in train.")
-        return replace(_by_group(groups, f"by {group.name!r}", GIVEN), along=group.name)
+        return split_by_group(group, rows)
     dates = [column for column in columns if column.kind is Kind.DATE]
     for column in [*dates, *(column for column in columns if column.kind is Kind.NUMBER)]:
         if split := _by_time(column, rows):
@@ -81,6 +78,13 @@ def split_table(
     if ids and (parts := id_parts(ids)) is not None and _kept_apart(prefixes := pd.factorize(parts[0])[0], rows):
         return _by_group(prefixes[:rows], f"by the start of {ids.name!r}", "train and test never share one")
     return _at_random(targets)
+
+
+def split_by_group(group: Column, rows: int) -> Split:
+    groups = pd.factorize(group.cells[:rows], use_na_sentinel=False)[0]
+    if groups.max() + 1 < _FOLDS:
+        raise InputError(f"The group column {group.name!r} needs at least {_FOLDS} different values in train.")
+    return replace(_by_group(groups, f"by {group.name!r}", GIVEN), along=group.name)
 
 
 def split_as_given(numbers: Array, file: str) -> Split:

@@ -4,12 +4,11 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
-
-import numpy as np
+from itertools import accumulate, chain
 
 from kagglebot.arrays import Array
 from kagglebot.ledger.descriptions import basis_of
+from kagglebot.pictures import Pictures
 from kagglebot.task.findings import Finding
 from kagglebot.task.metrics import Metric
 from kagglebot.task.row_files import FileRows
@@ -21,15 +20,16 @@ from kagglebot.task.target import Target
 
 @dataclass(frozen=True, eq=False)
 class Images:
-    """As bytes: rows × channels × height × width."""
-
-    train: Array
-    test: Array
+    train: Pictures
+    test: Pictures
+    from_files: bool = False
+    unreadable: tuple[int, ...] = ()
+    """Test rows, which are blank here."""
 
     def digest(self) -> bytes:
         digest = hashlib.sha256(repr(self.train.shape).encode())
-        for array in (self.train, self.test):
-            digest.update(np.ascontiguousarray(array).data)
+        for chunk in chain(self.train.chunks(), self.test.chunks()):
+            digest.update(chunk.data)
         return digest.digest()
 
 

@@ -7,42 +7,66 @@ import numpy as np
 import pandas as pd
 
 from kagglebot.errors import InputError
-from kagglebot.task import pixels, roles
-from kagglebot.task.files import find_extra, find_sample, find_table, refuse_joins, tables_with
+from kagglebot.pictures import Stock
+from kagglebot.task import roles
+from kagglebot.task.columns import read_column
+from kagglebot.task.files import MissingFileError, find_extra, find_sample, find_table, refuse_joins, tables_with
 from kagglebot.task.findings import GIVEN, Finding, Hints, listed
 from kagglebot.task.goal import Goal, read_goal
+from kagglebot.task.images import pixels
+from kagglebot.task.images.decoding import Decoder
+from kagglebot.task.images.from_files import NamedImages
+from kagglebot.task.images.library import Library
+from kagglebot.task.images.listings import Listing, rows_to_learn, rows_to_predict
+from kagglebot.task.labels import MIN_ROWS
 from kagglebot.task.reading import TableFile
 from kagglebot.task.row_files import FileRows
-from kagglebot.task.splits import Split, split_as_given, split_images
+from kagglebot.task.splits import Split, split_as_given, split_by_group, split_images
 from kagglebot.task.submission import Sample
 from kagglebot.task.table import Table
 from kagglebot.task.task import Images, Task
 from kagglebot.task.understand_table import TableReader
 
 
-def understand(folder: Path, metric_name: str | None, hints: Hints | None = None) -> Task:
+def understand(
+    folder: Path, metric_name: str | None, hints: Hints | None = None, decoder: Decoder | None = None
+) -> Task:
     """`metric_name` is the host's; None if the host has no metric."""
     hints = hints or Hints()
-    train_file, test_file = (TableFile(find_table(folder, role, hints)) for role in ("train", "test"))
-    sample_path = find_sample(folder, hints)
-    sample = Sample.read(sample_path)
-    test_file.spell_as(train_file.columns)
-    if hints.train is None and hints.test is None:
-        refuse_joins(train_file, test_file)
+    library = Library([]) if hints.rows == "table" else Library.under(folder, hints.images)
+    train_file, test_file, sample, findings = _find_files(folder, hints, library)
     targets, why_targets = roles.find_targets(train_file, test_file, sample, hints)
     id_column = roles.find_id(test_file, sample)
+    id_name = id_column or sample.header[0]
+    why_id = "the sample submission starts with it" if id_column else "test has no such column, so rows go in order"
+    findings += [Finding("id", id_name, why_id), Finding("target", listed(targets), why_targets, notable=True)]
+
     names = [name for name in train_file.columns if name not in (*targets, id_column)]
     pixel_names = [] if hints.rows == "table" else pixels.pixel_columns(names, insist=hints.rows == "images")
-
     ids = [id_column] if id_column else []
     train = train_file.read(
         text=[*targets, *(name for name in ids if name in train_file.columns)], likely_bytes=pixel_names
     )
     test = test_file.read(text=ids, likely_bytes=[name for name in pixel_names if name in test_file.columns])
     order = roles.order_of_test_rows(test, id_column, sample)
-    goal = read_goal(train[targets], sample, metric_name, hints, train_file.is_comma_separated)
+
+    features: Images | Table | None = None
+    labelled, of_rows = train[targets], list[Finding]()
+    named = NamedImages.find(library, (train, test), id_name, targets) if library.files and not pixel_names else None
+    if named and (named.are_the_rows or hints.rows == "images"):
+        features, readable = named.read(decoder or Decoder(), hints, of_rows)
+        labelled = labelled[readable]
+    elif isinstance(train_file, Listing) or isinstance(test_file, Listing):
+        raise InputError(
+            f"{folder} has no test table, and its images, such as {library.files[0].name}, are not named by both "
+            f"the train file and the sample's ids, such as {sample.ids[0]!r}."
+        )
+    elif hints.train is None and hints.test is None:
+        refuse_joins(train_file, test_file)
+    goal = read_goal(labelled, sample, metric_name, hints, train_file.is_comma_separated)
+    findings += goal.findings + of_rows
     train_rows, test_rows = (
-        FileRows(role, len(own), id_column or sample.header[0], own.get(id_column), used)
+        FileRows(role, len(own), id_name, own.get(id_column), used)
         for role, own, used in (
             ("train", train, train.index.get_indexer(pd.Index(goal.rows))),
             ("test", test, np.arange(len(test))),
@@ -51,19 +75,14 @@ def understand(folder: Path, metric_name: str | None, hints: Hints | None = None
     if len(goal.rows) < len(train):
         train = train.loc[goal.rows]
 
-    findings = [
-        Finding(f"{role} file", path.relative_to(folder).as_posix(), GIVEN if getattr(hints, role) else "its name")
-        for role, path in (("train", train_file.path), ("test", test_file.path), ("sample", sample_path))
-    ]
-    why_id = "the sample submission starts with it" if id_column else "test has no such column, so rows go in order"
-    findings += [Finding("id", id_column or sample.header[0], why_id)]
-    findings += [Finding("target", listed(targets), why_targets, notable=True), *goal.findings]
-    features: Images | Table | None = _as_images(train, test, pixel_names, goal, hints, findings)
     split, learned = _given_split(hints, train_rows), goal.targets
+    if isinstance(features, Images):
+        features = replace(features, train=features.train.at(train_rows.used))
+        findings.append(_describe(features, "they name image files"))
+    elif features := _from_pixels(train, test, pixel_names, goal, hints):
+        findings.append(_describe(features, "neighbouring columns are alike as pixels are"))
     if features:
-        if hints.weight or hints.extra_data:
-            raise InputError("`weight` and `extra_data` work with tables, but these rows are images.")
-        split = split or split_images(goal.targets[0].truth)
+        split = _image_split(split, train, goal, hints)
     else:
         reader = TableReader(
             train, test, train_rows, test_rows, targets, id_column, train_file.is_comma_separated, hints, findings
@@ -75,9 +94,32 @@ def understand(folder: Path, metric_name: str | None, hints: Hints | None = None
     return Task(features, learned, split, sample, order, train_rows, test_rows, (*findings, split.finding))
 
 
-def _as_images(
-    train: pd.DataFrame, test: pd.DataFrame, names: list[str], goal: Goal, hints: Hints, findings: list[Finding]
-) -> Images | None:
+def _find_files(folder: Path, hints: Hints, library: Library) -> tuple[TableFile, TableFile, Sample, list[Finding]]:
+    files: dict[str, TableFile] = {}
+    for role in ("train", "test"):
+        try:
+            files[role] = TableFile(find_table(folder, role, hints))
+        except MissingFileError:
+            if len(library.files) < MIN_ROWS:
+                raise
+    sample = Sample.read(sample_path := find_sample(folder, hints))
+    train, test = (
+        files.get("train") or rows_to_learn(library, sample, folder),
+        files.get("test") or rows_to_predict(sample, sample_path),
+    )
+    test.spell_as(train.columns)
+    findings = [
+        Finding(f"{role} file", path.relative_to(folder).as_posix(), GIVEN if getattr(hints, role) else reason)
+        for role, path, reason in (
+            ("train", train.path, train.reason),
+            ("test", test.path, test.reason),
+            ("sample", sample_path, TableFile.reason),
+        )
+    ]
+    return train, test, sample, findings
+
+
+def _from_pixels(train: pd.DataFrame, test: pd.DataFrame, names: list[str], goal: Goal, hints: Hints) -> Images | None:
     geometry = None
     if names and len(goal.targets) == 1 and goal.targets[0].classifies:
         for role, own, other in (("test", test, names), ("train", train, pixels.pixel_columns(list(test.columns)))):
@@ -87,12 +129,28 @@ def _as_images(
             geometry = pixels.find_geometry(train[names], insist=hints.rows == "images")
     if geometry is None:
         if hints.rows == "images":
-            raise InputError('`rows` is "images", but the columns are not the pixels of an image with one class.')
+            raise InputError(
+                '`rows` is "images", but the columns neither name image files nor are pixels with one class.'
+            )
         return None
-    shape = f"{geometry.height}×{geometry.width} {'grey' if geometry.channels == 1 else 'colour'}"
-    conclusion = f"{len(train):,} training and {len(test):,} test images, {shape}"
-    findings.append(Finding("rows", conclusion, "neighbouring columns are alike as pixels are", notable=True))
-    return Images(*pixels.to_images(train[names], test[names], geometry))
+    learned, asked = pixels.to_images(train[names], test[names], geometry)
+    return Images(Stock(learned).whole(), Stock(asked).whole())
+
+
+def _describe(images: Images, reason: str) -> Finding:
+    rows, channels, height, width = images.train.shape
+    shape = f"{height}×{width} {'grey' if channels == 1 else 'colour'}"
+    return Finding("rows", f"{rows:,} training and {len(images.test):,} test images, {shape}", reason, notable=True)
+
+
+def _image_split(given: Split | None, train: pd.DataFrame, goal: Goal, hints: Hints) -> Split:
+    if hints.weight or hints.extra_data:
+        raise InputError("`weight` and `extra_data` work with tables, but these rows are images.")
+    if given or not hints.group:
+        return given or split_images(goal.targets[0].truth)
+    if hints.group not in train:
+        raise InputError(f"`group` is {hints.group!r}, but the train file has no such column.")
+    return split_by_group(read_column(train[hints.group], train[hints.group][:0]), len(train))
 
 
 def _given_split(hints: Hints, rows: FileRows) -> Split | None:

@@ -22,7 +22,7 @@ from kagglebot.task.timeline import find_timeline
 _UNUSED = {
     Kind.CONSTANT: "every training row has the same value",
     Kind.ROW_NUMBER: "it counts the rows",
-    Kind.FILE: "kagglebot does not open files that a table names",
+    Kind.FILE: "they name files, which a table model does not open",
 }
 _WHY_KIND = {
     Kind.NUMBER: "their cells are numbers; values that repeat are also tried as categories",
@@ -102,7 +102,7 @@ class TableReader:
         findings += _describe(columns)
         if any(column.kind is Kind.FILE for column in [*columns, *filter(None, [ids])]) and hints.rows != "table":
             raise InputError(
-                "The rows name files, such as images, which kagglebot does not open. "
+                "The rows name files, but they are not images that are in the competition's folder. "
                 'To train on the other columns alone, put rows = "table" in kagglebot.toml.'
             )
         return sorted((one for one in columns if one.kind not in _UNUSED), key=lambda one: one.name), ids, group

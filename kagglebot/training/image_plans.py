@@ -20,18 +20,19 @@ def plan_images(model: ImageModel, asked_folds: int | None, runner: Runner, budg
     @cache
     def measure(candidate: ImageModel) -> Pace:
         """Under the load of a whole wave."""
-        trial = partial(candidate.measure, runner.first_image_fold, runner.context(candidate, lanes), trial_seconds)
-        return max(runner.together([trial] * lanes), key=lambda pace: pace.seconds(candidate.size))
+        contexts = [runner.context(candidate, lanes, lane) for lane in range(lanes)]
+        trials = [partial(candidate.measure, runner.first_image_fold, one, trial_seconds) for one in contexts]
+        return max(runner.together(trials), key=lambda pace: pace.seconds(candidate.size))
 
-    folds = asked_folds or LEAST_FOLDS
+    folds = asked_folds or max(LEAST_FOLDS, lanes)
     if asked_folds is None and model.ample_size:
         ample_waves = math.floor((due - budget.spent) / measure(model).seconds(model.ample_size))
         folds = max(folds, ample_waves * lanes)
     waves = in_waves(range(min(folds, runner.task.split.count)), lanes)
 
-    def seconds_per_wave() -> float:
-        return MARGIN * (due - budget.spent) / len(waves)
+    def seconds_per_wave(once: float = 0) -> float:
+        return MARGIN * (due - budget.spent - once) / len(waves)
 
     model = model.shaped(seconds_per_wave(), measure)
     pace = measure(model)
-    return Plan(model.sized(pace.affordable(seconds_per_wave())), pace, waves)
+    return Plan(model.sized(pace.affordable(seconds_per_wave(pace.once))), pace, waves)

@@ -1,8 +1,8 @@
 """A member: the jobs of one recipe entry, across folds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from pydantic import BaseModel
@@ -35,6 +35,11 @@ class Curve(BaseModel, frozen=True):
     measure: str
     """What their second numbers are, such as "training loss"."""
     points: list[tuple[float, float]]
+
+    @classmethod
+    def through(cls, along: str, measure: str, points: Iterable[Sequence[float]]) -> Self | None:
+        kept = [(float(f"{x:.4g}"), float(f"{y:.6g}")) for x, y in points if np.isfinite(y)]
+        return cls(along=along, measure=measure, points=kept) if len(kept) > 1 else None
 
 
 class Card(BaseModel, frozen=True):

@@ -50,6 +50,9 @@ class Planner:
         pending: dict[Entry, Trained | None] = {}
         others: list[tuple[Card, Entry]] = []
         for entry in self.recipe.entries:
+            if entry.obstacle:
+                self._leave_out(entry, entry.obstacle)
+                continue
             lineage = self._lineage(entry)
             family = [card for card in cards if card.lineage.origin == lineage.origin]
             own = [card for card in family if card.lineage.seed == lineage.seed and not card.lineage.number]
@@ -119,10 +122,11 @@ class Planner:
     def _lineage(self, entry: Entry) -> Lineage:
         task, model = self.trainer.runner.task, entry.model
         facts = [entry.name, entry.folds, model.name, model.version, model.model_dump(mode="json")]
+        shares = sum(one.share for one in self.recipe.entries if not one.obstacle)
         return Lineage(
             origin=key_of([task.data_hash, task.metric.needs if task.metric.own else task.metric.name, *facts]),
             seed=seed_for(entry.name, self.seed),
-            allowance=self.trainer.budget.seconds * entry.share / sum(one.share for one in self.recipe.entries),
+            allowance=self.trainer.budget.seconds * entry.share / shares,
         )
 
     def _is_outgrown(self, card: Card, entry: Entry) -> bool:

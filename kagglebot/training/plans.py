@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kagglebot.models.base import Model, Pace
+from kagglebot.training.members import Curve
 
 ENOUGH_SHARED_ROWS = 7000
 """To compare and weight members on."""
@@ -27,6 +28,8 @@ class Plan:
     least_waves: int = 1
     """With fewer, the rows that all members can be compared on would be too few."""
     refit_weight: float = 0
+    curve: Curve | None = None
+    """From its trial."""
 
 
 def in_waves(folds: Sequence[int], lanes: int) -> list[list[int]]:

@@ -1,5 +1,6 @@
 """Recipes: TOML files that list members, the most valuable first."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -15,12 +16,14 @@ from kagglebot.models.tables.feature_sets import transformers_in
 from kagglebot.options import Combine
 from kagglebot.own_code import is_import_path, load, loaded, short_name
 from kagglebot.task.table import Table
-from kagglebot.task.task import Task
+from kagglebot.task.task import Images, Task
 from kagglebot.toml_files import read_toml, validate
 
 _FEW_CLASSES = 30
 _FEW_ROWS_A_CLASS = 30
 _MANY_ROWS = 10_000
+_FEW_PIXELS = 100_000_000
+Trait = Literal["text", "few classes", "few rows", "many numbers", "extra rows", "series", "image files", "few pixels"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,8 @@ class Entry:
     folds: int | None = None
     searched: bool = False
     """Whether the search proposed it, and not a recipe."""
+    obstacle: str | None = None
+    """Why it cannot be trained here."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class _MemberTable(BaseModel):
     name: str | None = None
     share: PositiveFloat = 1
     folds: PositiveInt | None = None
-    only_with: Literal["text", "few classes", "few rows", "many numbers", "extra rows", "series"] | None = None
+    only_with: Trait | list[Trait] = []
     params: dict[str, Any] = {}
 
 
@@ -72,16 +77,15 @@ def read_recipe(path: Path, task: Task, root: Path = Path()) -> Recipe:
         if name in entries:
             raise InputError(f"{path} has two members named {name!r}. Give each its own `name`.")
         model = _model(member.model, member.params, task, root, f"{path}, member {name!r}")
-        if member.only_with is None or _has(task, member.only_with):
+        traits = [member.only_with] if isinstance(member.only_with, str) else member.only_with
+        if all(_has(task, trait) for trait in traits):
             entries[name] = Entry(name, model, member.share, member.folds)
     if not entries:
         raise InputError(f"`only_with` rules out every member of {path} for this competition.")
     return Recipe(path.stem, tuple(entries.values()), file.combine, file.keep_all, file.grow)
 
 
-def lone_model(name: str | None, task: Task, root: Path = Path()) -> Recipe:
-    """With no name, the model that suits the task best."""
-    name = name or _most_suitable(task)
+def lone_model(name: str, task: Task, root: Path = Path()) -> Recipe:
     model = _model(name, {}, task, root, "--model")
     if isinstance(model, TableModel) and isinstance(task.features, Table) and (reason := model.unsuited(task.features)):
         raise InputError(f"Model {name} does not suit this competition: {reason}.")
@@ -109,7 +113,13 @@ def _model(name: str, params: dict[str, Any], task: Task, root: Path, where: str
     return model.model_copy(update={"code": "+".join(fingerprints)}) if fingerprints else model
 
 
-def _most_suitable(task: Task) -> str:
+def suitable_models(task: Task) -> list[str]:
+    """The best first. The last needs no pretrained weights."""
+    is_photo = isinstance(task.features, Images) and task.features.train.stock.sharp
+    return ["backbone"] * bool(is_photo) + [_from_scratch(task)]
+
+
+def _from_scratch(task: Task) -> str:
     if task.kind == "images":
         return "convnet"
     table = task.features
@@ -124,6 +134,7 @@ def _most_suitable(task: Task) -> str:
 
 def _has(task: Task, trait: str) -> bool:
     table = task.features if isinstance(task.features, Table) else None
+    images = task.features if isinstance(task.features, Images) else None
     few_classes = all(target.outputs <= _FEW_CLASSES for target in task.targets)
     return {
         "text": bool(table and table.documents),
@@ -132,4 +143,6 @@ def _has(task: Task, trait: str) -> bool:
         "many numbers": few_classes and bool(table and table.numbers and table.train_rows > _MANY_ROWS),
         "extra rows": few_classes and bool(table and table.extra_rows),
         "series": bool(table and table.timeline),
+        "image files": bool(images and images.from_files),
+        "few pixels": bool(images and math.prod(images.train.shape) <= _FEW_PIXELS),
     }[trait]

@@ -43,6 +43,8 @@ class JobResult:
     test: Array
     facts: dict[str, Any]
     """JSON: the device, the seconds taken, and whatever the model noted."""
+    curve: Array | None = None
+    """A network's epochs and training loss, if it was trained just now."""
 
 
 @dataclass(frozen=True)

@@ -20,10 +20,10 @@ def plan_table(entry: Entry, runner: Runner, budget: Budget, seconds: float, lef
     assert isinstance(table, Table)
     if reason := model.unsuited(table):
         raise LeftOutError(reason)
-    if not model.prepare(table, (0.6 if first else 0.3) * left):
+    if not model.prepare(table, 0.6 * left if first else min(max(0.3 * left, 4 * seconds), 0.6 * left), runner.device):
         raise LeftOutError
     trial_seconds = _TRIAL_SHARE * max(seconds, first * left / 3)
-    model, pace = run_trials(model.adapted(table), table, runner, trial_seconds, entry.searched)
+    model, pace, curve = run_trials(model.adapted(table), table, runner, trial_seconds, entry.searched)
     seconds, left = (time - (budget.spent - began) for time in (seconds, left))
 
     waves = in_waves([0, REFIT, *range(1, min(entry.folds or split.count, split.count))], runner.lanes(model))
@@ -45,9 +45,8 @@ def plan_table(entry: Entry, runner: Runner, budget: Budget, seconds: float, lef
     count = max((one for one in range(least, len(waves) + 1) if cost(model.ample_size, one) <= seconds), default=least)
     model = model.sized(pace.affordable(MARGIN * seconds / sum(loads[:count])))
     first_wave = Pace(pace.fixed * loads[0], pace.per_unit * loads[0])
-    return Plan(
-        model, first_wave, waves[:count], 1 if first else least, 1 if split.by_time or model.refit_alone else 0.5
-    )
+    refit_weight = 1 if split.by_time or model.refit_alone else 0.5
+    return Plan(model, first_wave, waves[:count], 1 if first else least, refit_weight, curve)
 
 
 def _waves_to_compare_on(waves: list[list[int]], split: Split) -> int:

@@ -10,7 +10,7 @@ from kagglebot.models.base import ImageModel, Model, Pace
 from kagglebot.progress import Advance, Note, Report
 from kagglebot.training.budget import Budget
 from kagglebot.training.image_plans import plan_images
-from kagglebot.training.members import Card, Lineage, Pool, Trained
+from kagglebot.training.members import Card, Curve, Lineage, Pool, Trained
 from kagglebot.training.plans import LeftOutError, Plan, in_waves
 from kagglebot.training.recipes import Entry
 from kagglebot.training.runner import Runner
@@ -63,7 +63,7 @@ class Trainer:
             else:
                 plan = plan_table(entry, self.runner, self.budget, allowance, left - 2 * owed, first)
             results = self._run(entry.name, plan, lineage.seed, owed, entry.searched)
-        params = plan.model.model_dump(mode="json")
+        params, losses = plan.model.model_dump(mode="json"), results[0].curve
         card = Card(
             id=key_of([lineage.origin, lineage.seed, params]),
             name=entry.name,
@@ -77,6 +77,7 @@ class Trainer:
             refit_weight=plan.refit_weight,
             seconds=self.budget.spent - began,
             run_device=self.runner.device,
+            curve=plan.curve if losses is None else Curve.through("epochs", "training loss", losses),
         )
         member = Trained(card, results, False, plan.model)
         self.shelf.put(member)
@@ -113,15 +114,16 @@ class Trainer:
             return due - self.budget.spent > plan.pace.fixed
 
         results: dict[int, JobResult] = {}
-        needed = plan.pace.seconds(plan.model.size)
+        needed, once = plan.pace.seconds(plan.model.size), plan.pace.once
         try:
             for wave in plan.waves:
                 began = self.budget.spent
-                if needed > due - began:
+                if once + needed > due - began:
                     break
                 jobs = [self._job(plan.model, seed, fold) for fold in wave]
                 results |= zip(wave, self.runner.run(jobs, keep_going), strict=True)
-                needed = 0.9 * (self.budget.spent - began)  # losing the last tenth of a schedule costs little
+                # Losing the last tenth of a schedule costs little.
+                needed, once = needed if once else 0.9 * (self.budget.spent - began), 0
         finally:
             self.report(Advance(activity, 1))
         if len(results) < sum(map(len, plan.waves[: plan.least_waves])):

@@ -14,6 +14,7 @@ from kagglebot.models.tables.judge import Judge, verdict_of
 from kagglebot.models.tables.lessons import Subject
 from kagglebot.task.table import Table
 from kagglebot.training.folds import table_rows
+from kagglebot.training.members import Curve
 from kagglebot.training.runner import Runner
 
 _CELLS_PER_SECOND = 2_000_000
@@ -33,10 +34,10 @@ class _Outcome:
 
 def run_trials(
     model: TableModel, table: Table, runner: Runner, seconds: float, searched: bool
-) -> tuple[TableModel, Pace]:
-    """The model with its setting, and the pace of one job. On a small table, every fold has a say if time allows.
+) -> tuple[TableModel, Pace, Curve | None]:
+    """The model with its setting, the pace of one job, and the first trial's curve.
 
-    A member that is `searched` is not judged on audit rows.
+    On a small table, every fold has a say if time allows. A member that is `searched` is not judged on audit rows.
     """
     due, lanes = time.monotonic() + seconds, runner.lanes(model)
     waiting = list(product(range(runner.task.split.count), runner.subjects))
@@ -44,15 +45,25 @@ def run_trials(
     taken = 0.0
     while waiting and (not outcomes or time.monotonic() + taken < due):
         began, wave, waiting = time.monotonic(), waiting[:lanes], waiting[lanes:]
-        trial = partial(_trial, model, table, runner, runner.context(model, lanes), due - began, searched)
-        outcomes += filter(None, runner.together([partial(trial, fold, subject) for fold, subject in wave]))
+        trials = [
+            partial(_trial, model, table, runner, runner.context(model, lanes, lane), due - began, searched, *own)
+            for lane, own in enumerate(wave)
+        ]
+        outcomes += filter(None, runner.together(trials))
         taken = time.monotonic() - began
         if sum(one.judged_rows for one in outcomes) >= _ENOUGH_JUDGED_ROWS * len(runner.subjects):
             break
     if not outcomes:
         raise ValueError("the target never varies within a fold")
     pace = np.median([(one.pace.fixed, one.pace.per_unit) for one in outcomes], axis=0) * len(runner.subjects)
-    return model.tuned(verdict_of([one.judge for one in outcomes], outcomes[0].growth)), Pace(*map(float, pace))
+    verdict = verdict_of([one.judge for one in outcomes], outcomes[0].growth)
+    return model.tuned(verdict), Pace(*map(float, pace)), _curve(model, outcomes[0].judge)
+
+
+def _curve(model: TableModel, judge: Judge) -> Curve | None:
+    if model.trial_axis is None:
+        return None
+    return Curve.through(model.trial_axis, "validation loss", [(one[0], loss) for one, loss in judge.losses.items()])
 
 
 def _trial(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from kagglebot.models.base import Context
-from kagglebot.models.catalog import load_model, models_for
+from kagglebot.models.catalog import load_model
 from tests import samples
 
 
@@ -13,7 +13,7 @@ def small(name, size):
     return kind(**{kind.size_field: size}, **({"pretrain_steps": 30} if name == "stacked-cnn" else {}))
 
 
-@pytest.mark.parametrize("name", models_for("images"))
+@pytest.mark.parametrize("name", samples.from_scratch("images"))
 def test_it_learns_digits(name):
     data, truth = samples.first_fold(*samples.digits(1100))
     fit = small(name, 8).adapted(data, "cpu").fit(data, Context())
@@ -21,7 +21,7 @@ def test_it_learns_digits(name):
 
 
 @pytest.mark.parametrize("shape", [(1, 6, 6), (3, 32, 32), (1, 9, 50), (4, 25, 21), (1, 96, 96)], ids=str)
-@pytest.mark.parametrize("name", models_for("images"))
+@pytest.mark.parametrize("name", samples.from_scratch("images"))
 def test_it_takes_any_image_and_repeats_itself_by_seed(name, shape):
     images = np.random.default_rng(0).integers(256, size=(131, *shape), dtype=np.uint8)
     data, _ = samples.first_fold(images, np.arange(131) % 3)

@@ -3,14 +3,15 @@ import pytest
 import torch
 
 from kagglebot.models.base import Context
-from kagglebot.models.catalog import load_model, models_for
+from kagglebot.models.catalog import load_model
 from kagglebot.models.devices import choose_device
 from kagglebot.models.networks.precision import Precision
+from kagglebot.models.networks.replay import EAGER_STEPS
 from kagglebot.models.networks.training import Training
 from kagglebot.options import Device
 from tests import samples
 
-NETWORKS = [name for name in models_for("images") if name != "rf"]
+NETWORKS = [name for name in samples.from_scratch("images") if name != "rf"]
 
 
 def with_everything_on(name, data, device):
@@ -33,10 +34,10 @@ class OneDevice(torch.overrides.TorchFunctionMode):
 def test_training_leaves_no_tensor_behind_and_reads_none_back(name, monkeypatch):
     """Tensors on the meta device have no values, so any round trip to the host raises."""
     generator = torch.Generator
-    monkeypatch.setattr(torch, "Generator", lambda device="cpu": generator())
+    monkeypatch.setattr(torch, "Generator", type("OnCpu", (), {"__new__": lambda _, device="cpu": generator()}))
     with OneDevice():
         training = with_everything_on(name, samples.first_fold(*samples.digits(160))[0], "meta")
-        assert training.train(2, lambda step: True) == 2
+        assert len(training.train(2, lambda step: True)) == 2
     assert all(parameter.grad.is_meta for parameter in training.network.parameters())
 
 
@@ -72,10 +73,33 @@ def test_a_step_on_the_gpu_never_waits_for_it(name):
     training = with_everything_on(name, samples.first_fold(*samples.digits(400))[0], "cuda")
 
     def forbid_waiting(step):
-        torch.cuda.set_sync_debug_mode("error")
+        torch.cuda.set_sync_debug_mode("error" if step > EAGER_STEPS else "default")
         return True
 
     try:
-        assert training.train(5, forbid_waiting) == 5
+        assert len(training.train(9, forbid_waiting)) == 9
     finally:
         torch.cuda.set_sync_debug_mode("default")
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", NETWORKS)
+def test_a_replayed_step_learns_as_one_that_python_launches(name, monkeypatch):
+    """The schedule, the optimiser's count and the random numbers must all move on inside the graph."""
+    monkeypatch.setattr(Precision, "fastest", lambda device: Precision(device))
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+    data = samples.first_fold(*samples.digits(400))[0]
+    replayed = with_everything_on(name, data, "cuda").train(10, lambda step: True)
+    monkeypatch.setattr(load_model(name, "images"), "replayable", False)
+    launched = with_everything_on(name, data, "cuda").train(10, lambda step: True)
+    torch.testing.assert_close(replayed, launched, rtol=0.02, atol=0)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_a_run_trains_jobs_side_by_side_on_the_gpu(dtype, cli, monkeypatch):
+    monkeypatch.setattr(Precision, "fastest", lambda device: Precision(device, dtype))
+    result = cli("run", "practice-digits", "--device", "cuda", "--budget", "8s", "--json").json
+    assert result["members"][0]["device"] == "cuda"
+    assert len(result["members"][0]["folds"]) > 1
+    assert result["public_score"] > 0.985

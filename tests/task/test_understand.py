@@ -20,7 +20,7 @@ def understood(tmp_path):
 def answered(task):
     """The submission of a model that knows the test images, by id."""
     known = {image.tobytes(): label for image, label in zip(*samples.digits(160), strict=True)}
-    labels = np.array([known[image.tobytes()] for image in task.features.test])
+    labels = np.array([known[image.tobytes()] for image in task.features.test[:]])
     return {row[0]: int(row[1]) for row in parse(task.submission([labels]), "file")[1]}
 
 
@@ -42,7 +42,7 @@ def test_pixels_counted_from_one_and_a_skipped_class(files, understood):
     files["train.csv"] = files["train.csv"].replace({"label": {9: 24}})
     task = understood(files)
     assert task.targets[0].classes == (*"012345678", "24")
-    assert (task.features.train == samples.digits(100)[0]).all()
+    assert (task.features.train[:] == samples.digits(100)[0]).all()
 
 
 def test_labels_in_the_test_file_are_not_features(files, understood):

@@ -57,7 +57,7 @@ class Augment:
         self._warp = Warp(height, width, random.device)
         self._aspect = height / width
 
-    def __call__(self, images: Tensor, strength: float) -> Tensor:
+    def __call__(self, images: Tensor, strength: float | Tensor) -> Tensor:
         most = self.distortions
         if most == Distortions():
             return images

@@ -13,6 +13,7 @@ from torch.nn import functional
 from kagglebot.models.base import Context, Fit, ImageFold, ImageModel, Knobs, Pace, Span
 from kagglebot.models.networks import loop
 from kagglebot.models.networks.augment import Distortions
+from kagglebot.models.networks.batches import Supply
 from kagglebot.models.networks.optimizers import Adam, Optimizer, RmsProp
 from kagglebot.models.networks.precision import Precision
 from kagglebot.models.networks.probe import probe
@@ -58,7 +59,7 @@ class NetworkModel(ImageModel):
     def build(self, shape: Shape, classes: tuple[str, ...], random: Randomness) -> nn.Module:
         """A new network, from images scaled 0 to 1, to logits."""
 
-    def pretrain(self, network: nn.Module, images: Tensor, random: Randomness) -> None:
+    def pretrain(self, network: nn.Module, images: Supply | Tensor, random: Randomness) -> None:
         """Whatever the network learns before it sees a label."""
 
     def optimizers(self, parameters: list[Tensor], precision: Precision) -> list[Optimizer]:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 
 class Optimizer(Protocol):
-    def step(self, scale: float) -> None:
+    def step(self, scale: float | Tensor) -> None:
         """Update the parameters from their gradients, at `scale` times the learning rate."""
 
 
@@ -25,15 +25,18 @@ class RmsProp:
         self.squares = [torch.zeros_like(p) for p in parameters]
 
     @torch.no_grad()
-    def step(self, scale: float) -> None:
+    def step(self, scale: float | Tensor) -> None:
         self.move(_gradients(self.parameters), scale)
 
-    def move(self, directions: list[Tensor], scale: float) -> None:
+    def move(self, directions: list[Tensor], scale: float | Tensor) -> None:
         gradients = _gradients(self.parameters)
         torch._foreach_mul_(self.squares, self.rho)
         torch._foreach_addcmul_(self.squares, gradients, gradients, 1 - self.rho)
         sizes = torch._foreach_add(self.squares, self.epsilon)
         torch._foreach_rsqrt_(sizes)
+        if isinstance(scale, Tensor):  # reading it would wait for the device
+            torch._foreach_mul_(sizes, scale)
+            scale = 1
         torch._foreach_addcmul_(self.parameters, directions, sizes, -self.rate * scale)
 
 
@@ -46,10 +49,10 @@ class Adam(RmsProp):
         super().__init__(parameters, rate, rho=0.99, epsilon=1e-14)
         self.momentum, self.weight_decay = momentum, weight_decay
         self.means = [torch.zeros_like(p) for p in parameters]
-        self.steps = 0
+        self.steps: int | Tensor = parameters[0].new_zeros(()) if parameters[0].is_cuda else 0  # so that a graph counts
 
     @torch.no_grad()
-    def step(self, scale: float) -> None:
+    def step(self, scale: float | Tensor) -> None:
         self.steps += 1
         if self.weight_decay:
             torch._foreach_mul_(self.parameters, 1 - self.weight_decay * self.rate * scale)
@@ -66,13 +69,14 @@ class Muon:
         self.velocities = [torch.zeros_like(p) for p in filters]
 
     @torch.no_grad()
-    def step(self, scale: float) -> None:
+    def step(self, scale: float | Tensor) -> None:
+        step = self.rate * scale
         for weights, gradient, velocity in zip(self.filters, _gradients(self.filters), self.velocities, strict=True):
             velocity.mul_(self.momentum).add_(gradient)
             ahead = gradient.add(velocity, alpha=self.momentum).permute(0, 2, 3, 1)  # its order in memory
             update = self._orthogonalise(ahead.flatten(1)).reshape(ahead.shape).permute(0, 3, 1, 2)
             # Batch norm ignores the filters' size, so holding it still leaves the rate in charge of the step.
-            weights.mul_(len(weights) ** 0.5 / weights.norm()).add_(update, alpha=-self.rate * scale)
+            weights.mul_(len(weights) ** 0.5 / weights.norm()).sub_(update * step)
 
     def _orthogonalise(self, matrix: Tensor) -> Tensor:
         """Three Newton-Schulz steps bring the singular values near enough to 1."""

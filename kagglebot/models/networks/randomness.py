@@ -14,16 +14,16 @@ class Randomness:
     def __init__(self, seed: int, device: str) -> None:
         self.seed = seed
         self.device = device
-        self._generator = torch.Generator(device).manual_seed(seed)
+        self.generator = torch.Generator(device).manual_seed(seed)
 
     def uniform(self, *shape: int) -> Tensor:
-        return torch.rand(shape, generator=self._generator, device=self.device)
+        return torch.rand(shape, generator=self.generator, device=self.device)
 
     def integers(self, below: int, count: int) -> Tensor:
-        return torch.randint(below, (count,), generator=self._generator, device=self.device)
+        return torch.randint(below, (count,), generator=self.generator, device=self.device)
 
     def permutation(self, count: int) -> Tensor:
-        return torch.randperm(count, generator=self._generator, device=self.device)
+        return torch.randperm(count, generator=self.generator, device=self.device)
 
     @contextmanager
     def initialising(self) -> Iterator[None]:

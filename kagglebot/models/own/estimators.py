@@ -8,6 +8,7 @@ import numpy as np
 from kagglebot.arrays import Array, some_of
 from kagglebot.models.base import Context, Fit, ImageFold, ImageModel, Pace, Unsized
 from kagglebot.models.own.base import Own
+from kagglebot.models.pixel_columns import as_columns
 from kagglebot.models.tables.base import TableModel, from_margins
 from kagglebot.models.tables.feature_sets import FeatureSet
 from kagglebot.models.tables.features import for_networks
@@ -72,17 +73,18 @@ class ImageEstimator(Estimator, ImageModel):
     def measure(self, data: ImageFold, context: Context, seconds: float) -> Pace:
         some, began = some_of(np.arange(len(data.truth)), _TRIAL_IMAGES), time.perf_counter()
         part = len(some) / len(data.truth)
-        asked = data.test[: 1 + int(part * len(data.test))]
-        self._chances(data.features[some], data.truth[some], asked, len(data.classes), context.seed)
+        asked = as_columns(data.test.at(slice(1 + int(part * len(data.test)))))
+        self._chances(as_columns(data.features.at(some)), data.truth[some], asked, len(data.classes), context.seed)
         return Pace(0, (time.perf_counter() - began) / part**_COST_POWER)
 
     def fit(self, data: ImageFold, context: Context) -> Fit:
-        asked = np.concatenate([data.validation, data.test])
-        chances = self._chances(data.features, data.truth, asked, len(data.classes), context.seed)
+        asked = as_columns(data.validation, data.test)
+        chances = self._chances(as_columns(data.features), data.truth, asked, len(data.classes), context.seed)
         validation, test = np.split(chances, [len(data.validation)])
         return Fit(validation, test)
 
-    def _chances(self, images: Array, truth: Array, asked: Array, classes: int, seed: int) -> Array:
-        learned, predicted = (one.reshape(len(one), -1) / np.float32(255) for one in (images, asked))
+    def _chances(self, learned: Array, truth: Array, predicted: Array, classes: int, seed: int) -> Array:
+        learned /= 255
+        predicted /= 255
         present, truth = np.unique(truth, return_inverse=True)
         return self.predictions(learned, truth, predicted, len(present), seed) @ np.eye(classes)[present]

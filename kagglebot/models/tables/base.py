@@ -23,6 +23,8 @@ class TableModel(Model):
     most_trial_rows: ClassVar[int] = 200_000
     cost_power: ClassVar[float] = 1
     """Time grows as this power of the rows."""
+    trial_axis: ClassVar[str | None] = None
+    """What the settings of its trial measure, if they lie along one line."""
 
     extra_rows: ExtraUse = "train"
     code: str | None = None
@@ -37,7 +39,7 @@ class TableModel(Model):
         """Why it cannot take this table, if it cannot."""
         return too_long(table, self.reads)
 
-    def prepare(self, table: Table, seconds: float) -> bool:
+    def prepare(self, table: Table, seconds: float, device: str) -> bool:
         """Do the work that all folds share. False if that would take over `seconds`."""
         try:
             import_module(self.library)

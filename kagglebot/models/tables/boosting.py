@@ -35,6 +35,7 @@ _TRIAL_STOPS = [round(2 ** (step / 3)) for step in range(6, 34)]
 class Booster(TableModel):
     size_field: ClassVar[str] = "rounds"
     least_size: ClassVar[int] = 2
+    trial_axis: ClassVar[str | None] = "rounds × rate"
     trial_rate: ClassVar[float] = 0.1
     least_rate: ClassVar[float] = 0.0125
     knobs: ClassVar[Knobs] = {

@@ -40,7 +40,7 @@ class Kernel(Unsized, TableModel):
 
     def explore(self, lesson: Lesson, context: Context, judge: Judge) -> Pace:
         began = time.perf_counter()
-        inputs = _inputs(lesson)
+        inputs = self.inputs(lesson)
         fixed, solving = time.perf_counter() - began, 0.0
         sharpnesses = [self.sharpness] if self.sharpness else _SHARPNESSES if lesson.classes else [1]
         for gamma, penalty in product(
@@ -60,15 +60,14 @@ class Kernel(Unsized, TableModel):
         return self.with_defaults(gamma=gamma, penalty=penalty, sharpness=sharpness)
 
     def learn(self, lesson: Lesson, context: Context) -> Array:
-        scores = _regress(lesson, *_inputs(lesson), self.gamma or _GAMMAS[0], self.penalty or _PENALTIES[1])
+        scores = _regress(lesson, *self.inputs(lesson), self.gamma or _GAMMAS[0], self.penalty or _PENALTIES[1])
         return from_margins(scores * (self.sharpness or 1), lesson.classes)
 
-
-def _inputs(lesson: Lesson) -> tuple[Array, Array]:
-    """On a scale where two rows lie 1 apart on average, so that one grid of gammas suits any table."""
-    learned, predicted = stacked(lesson, [*scaled_numbers(lesson), *flags(lesson, most_levels=30)])
-    spread = np.sqrt(2 * learned.var(axis=0).sum()) or 1
-    return learned / spread, predicted / spread
+    def inputs(self, lesson: Lesson) -> tuple[Array, Array]:
+        """On a scale where two rows lie 1 apart on average, so that one grid of gammas suits any table."""
+        learned, predicted = stacked(lesson, [*scaled_numbers(lesson), *flags(lesson, most_levels=30)])
+        spread = np.sqrt(2 * learned.var(axis=0).sum()) or 1
+        return learned / spread, predicted / spread
 
 
 def _regress(lesson: Lesson, learned: Array, predicted: Array, gamma: float, penalty: float) -> Array:

@@ -30,6 +30,7 @@ class Linear(TableModel):
     least_size: ClassVar[int] = 5
     refit_alone: ClassVar[bool] = True
     most_trial_rows: ClassVar[int] = 50_000
+    trial_axis: ClassVar[str | None] = "penalty"
     strongest_penalty: ClassVar[float] = 100
     uses_seed: ClassVar[bool] = False
     knobs: ClassVar[Knobs] = {"penalty": Span(0.001, 300.0), "features": FEATURE_SETS}

@@ -15,11 +15,11 @@ from torch.nn import functional
 from kagglebot.arrays import Array
 from kagglebot.models.base import Context, Knobs, Pace, Span
 from kagglebot.models.networks import loop
-from kagglebot.models.networks.batches import shuffled_rows
+from kagglebot.models.networks.batches import training_batches
 from kagglebot.models.networks.optimizers import Adam
 from kagglebot.models.networks.precision import Precision
 from kagglebot.models.networks.randomness import Randomness
-from kagglebot.models.networks.threads import tune_this_thread
+from kagglebot.models.networks.threads import tune_this_thread, wait_for
 from kagglebot.models.tables.base import TableModel
 from kagglebot.models.tables.feature_sets import FEATURE_SETS, FeatureSet
 from kagglebot.models.tables.features import for_networks
@@ -36,6 +36,7 @@ class TableNetwork(TableModel):
     uses_accelerator: ClassVar[bool] = True
     size_field: ClassVar[str] = "epochs"
     least_size: ClassVar[float] = 0.05
+    trial_axis: ClassVar[str | None] = "epochs"
     most_trial_rows: ClassVar[int] = 50_000
     knobs: ClassVar[Knobs] = {
         "learning_rate": Span(0.001, 0.03),
@@ -68,6 +69,7 @@ class TableNetwork(TableModel):
         for steps in _TRIAL_STEPS:
             began = time.perf_counter()
             network = training.train(steps, lambda step: context.tick(0))
+            wait_for(context.device)
             trained = time.perf_counter()
             judge.hear((steps / training.steps_per_epoch,), training.predict(network))
             pace = Pace(fixed + time.perf_counter() - trained, (trained - began) * training.steps_per_epoch / steps)
@@ -91,7 +93,7 @@ class TableNetwork(TableModel):
 
 class _Training:
     def __init__(self, model: TableNetwork, lesson: Lesson, context: Context) -> None:
-        tune_this_thread(context.threads)
+        tune_this_thread(context)
         self.model, self.lesson, self.batch_size = model, lesson, model.batch_size or 256
         self.random, self.precision = Randomness(context.seed, context.device), Precision.fastest(context.device)
         learned, predicted, self.smooth = for_networks(lesson, model.features)
@@ -109,12 +111,12 @@ class _Training:
         with self.random.initialising():
             network = self.model.build(self.smooth, self.learned.shape[1], lesson.classes or 1, prior, self.random)
         network.to(self.random.device)
-        batches = (
-            (self.learned.index_select(0, rows), self.truth.index_select(0, rows))
-            for rows in shuffled_rows(len(self.truth), self.batch_size, self.random)
-        )
+        batches = training_batches(self.learned, self.truth, self.batch_size, self.random)
         optimizer = Adam(list(network.parameters()), self.model.learning_rate, weight_decay=self.model.weight_decay)
-        loop.train(network, batches, self._loss, [optimizer], self.precision, steps, keep_going=keep_going)
+        replay = self.random if self.model.replayable else None
+        loop.train(
+            network, batches, self._loss, [optimizer], self.precision, steps, keep_going=keep_going, replay=replay
+        )
         return network
 
     def predict(self, network: nn.Module) -> Array:

@@ -50,6 +50,7 @@ class Network(nn.Module):
 
 class TabM(TableNetwork):
     name: ClassVar[str] = "tabm"
+    replayable: ClassVar[bool] = True
     knobs: ClassVar[Knobs] = {**TableNetwork.knobs, "dropout": Span(0.02, 0.4), "frequency": Span(0.1, 6.0)}
 
     width: PositiveInt = 128

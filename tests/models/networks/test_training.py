@@ -16,6 +16,7 @@ from kagglebot.models.networks.optimizers import Adam
 from kagglebot.models.networks.patience import Patience
 from kagglebot.models.networks.randomness import Dropout, Randomness
 from kagglebot.models.networks.training import Training
+from kagglebot.pictures import Stock
 from tests import samples
 
 
@@ -69,7 +70,7 @@ def test_adam_is_pytorchs():
 
 
 def test_no_row_is_dropped_from_an_epoch():
-    batches = training_batches(torch.zeros(10, 1, 2, 2), torch.arange(10), 4, Randomness(0, "cpu"), lambda x, step: x)
+    batches = training_batches(torch.zeros(10, 1, 2, 2), torch.arange(10), 4, Randomness(0, "cpu"))
     seen = torch.cat([labels for _, labels in islice(batches, 5)])
     assert seen.bincount().tolist() == [2] * 10
 
@@ -93,7 +94,9 @@ def test_patience_stops_and_restores_the_best_weights(errors, last_step, best_st
 def test_early_stopping_never_looks_at_the_validation_rows(data):
     fit, weights = trained(data, epochs=500, patience=30)
     assert fit.facts["steps"] < 1000
-    assert torch.equal(trained(replace(data, validation=255 - data.validation), epochs=500, patience=30)[1], weights)
+    assert torch.equal(
+        trained(replace(data, validation=Stock(255 - data.validation[:]).whole()), epochs=500, patience=30)[1], weights
+    )
 
 
 def test_running_out_of_memory_halves_the_batch(data):

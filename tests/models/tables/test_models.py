@@ -4,16 +4,17 @@ import numpy as np
 import pytest
 
 from kagglebot.models.base import Context
-from kagglebot.models.catalog import load_model, models_for
+from kagglebot.models.catalog import load_model
 from kagglebot.models.tables.judge import Judge, verdict_of
 from kagglebot.models.tables.lessons import subjects_of
 from kagglebot.training.folds import table_fold
+from tests import samples
 from tests.table_samples import classes, files, rows, understood
 
 TABLE, SIGNAL = rows()
 TABLE["note"] = [f"row {row} is said to be {colour} by all" for row, colour in enumerate(TABLE["colour"])]
 TABLE["noise"] = TABLE["noise"].mask(TABLE["noise"] > 1)
-ANY_TABLE = [name for name in models_for("tables") if name != "seasonal"]
+ANY_TABLE = [name for name in samples.from_scratch("tables") if name != "seasonal"]
 SMALL = {"rounds": 40, "trees": 20, "epochs": 10, "steps": 40}
 
 
@@ -83,6 +84,7 @@ def test_one_setting_is_chosen_for_all_folds():
 @pytest.mark.gpu
 @pytest.mark.parametrize("name", ["tabm", "catboost"])
 def test_the_gpu_learns_as_the_cpu_does(name, tmp_path):
+    pytest.importorskip(load_model(name, "tables").library)
     task, data = first_fold(tmp_path, SIGNAL, "rmse")
     on_cpu, on_gpu = (small(name, task).fit(data, Context(device)).test[:, 0] for device in ("cpu", "cuda"))
     assert np.corrcoef(on_cpu, on_gpu)[0, 1] > 0.95

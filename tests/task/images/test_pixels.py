@@ -4,7 +4,7 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 from kagglebot.errors import InputError
-from kagglebot.task.pixels import Geometry, find_geometry, pixel_columns, to_images
+from kagglebot.task.images.pixels import Geometry, find_geometry, pixel_columns, to_images
 from tests import samples
 
 

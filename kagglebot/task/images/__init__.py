@@ -1,0 +1,1 @@
+"""Competitions whose rows are images: as pixel columns, or as files."""

@@ -1,0 +1,50 @@
+"""The tables that an image competition may leave out, made from its folders and its sample submission."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+import pandas as pd
+
+from kagglebot.errors import InputError
+from kagglebot.task.images.library import Library, role_of
+from kagglebot.task.reading import TableFile
+from kagglebot.task.submission import Sample
+
+
+class Listing(TableFile):
+    def __init__(self, path: Path, rows: pd.DataFrame, reason: str) -> None:
+        self.path, self.reason, self._rows = path, reason, rows
+        self.is_parquet, self._delimiter = False, ","
+        self._names = self.columns = list(rows.columns)
+
+    def read(self, text: Collection[str] = (), likely_bytes: Collection[str] = ()) -> pd.DataFrame:
+        return self._rows.set_axis(self.columns, axis=1)
+
+
+def rows_to_predict(sample: Sample, path: Path) -> Listing:
+    return Listing(path, pd.DataFrame({sample.header[0]: sample.ids}), "there is none, so the sample lists the images")
+
+
+def rows_to_learn(library: Library, sample: Sample, folder: Path) -> Listing:
+    """Each image's class is its folder, or else starts its name, as in cat.12.jpg."""
+    files = [file for file in library.files if role_of(file.folder) == "train"]
+    if not files:
+        asked = {file for one in sample.ids for file in library.matches(one)}
+        unlabelled = {file.folder for file in asked}
+        files = [file for file in library.for_role("train").files if file.folder not in unlabelled]
+    paths = [file.name.split("/") for file in files]
+    depth = len(os.path.commonprefix(paths))  # noqa: RUF071 (of lists, so by whole folders)
+    if paths and all(len(path) == depth + 1 and path[-1].count(".") == 2 for path in paths):
+        labels, reason = [path[-1].partition(".")[0] for path in paths], "each image's name starts with its class"
+    else:
+        paths = [path for path in paths if len(path) > depth + 1]  # a stray picture among the folders has no class
+        labels, reason = [path[depth] for path in paths], "its folders are the classes"
+    if not 2 <= len(set(labels)) <= len(labels) / 2:
+        raise InputError(
+            f"{folder} has images, but neither a train file nor a folder for each class. "
+            "If the train file has another name, set `train` in kagglebot.toml."
+        )
+    target = sample.header[1] if len(sample.header) == 2 else "the folder"
+    rows = pd.DataFrame({sample.header[0]: ["/".join(path) for path in paths], target: labels})
+    return Listing(folder.joinpath(*paths[0][:depth]), rows, reason)

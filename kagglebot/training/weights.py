@@ -1,0 +1,49 @@
+"""Getting a recipe's pretrained members their weights, or leaving them out with the reason."""
+
+from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
+from pathlib import Path
+
+from kagglebot.models.pretrained.base import Pretrained, download_weights, stored_weights
+from kagglebot.progress import Note, Report
+from kagglebot.training.recipes import Entry, Recipe
+
+TURNED_OFF = "`pretrained` is false in kagglebot.toml"
+
+
+@dataclass(frozen=True)
+class Weights:
+    allowed: bool
+    device: str
+    root: Path
+    """Where the path of a folder of weights starts."""
+    report: Report
+    _obstacles: dict[str, str | None] = field(default_factory=dict)
+
+    def supply(self, recipe: Recipe) -> Recipe:
+        entries = [self._supplied(entry) for entry in recipe.entries]
+        return replace(recipe, entries=tuple(entries))
+
+    def _supplied(self, entry: Entry) -> Entry:
+        if not isinstance(model := entry.model, Pretrained):
+            return entry
+        if not self.allowed:
+            return replace(entry, obstacle=TURNED_OFF)
+        if not find_spec(model.package):
+            return replace(entry, obstacle="it needs kagglebot's `pretrained` extra")
+        name = model.weights or model.usual_weights[self.device != "cpu"]
+        if (self.root / name).is_dir():
+            name = str((self.root / name).absolute())
+        if name not in self._obstacles:
+            self._obstacles[name] = self._fetch(name)
+        return replace(entry, model=model.model_copy(update={"weights": name}), obstacle=self._obstacles[name])
+
+    def _fetch(self, name: str) -> str | None:
+        try:
+            if not stored_weights(name):
+                self.report(Note(f"Downloading {name} from Hugging Face."))
+                download_weights(name)
+        except Exception as error:  # the hub's client has changed its HTTP library, and so its errors
+            cause = str(error).strip().partition("\n")[0][:120] or type(error).__name__
+            return f"its weights, {name}, could not be downloaded ({cause})"
+        return None
