@@ -1,13 +1,12 @@
 """Whether a model can tell test rows from train rows. If it can, validation may not carry over to test."""
 
-from dataclasses import replace
-from itertools import compress
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
-from kagglebot.arrays import some_of
+from kagglebot.arrays import Array, some_of
 from kagglebot.task.findings import Finding, listed
+from kagglebot.task.probing import Cells, Probe
 from kagglebot.task.scores import auc
 from kagglebot.task.table import Table
 from kagglebot.task.task import Task
@@ -17,37 +16,42 @@ _MOST_NAMED = 10
 _LEAST_AUC = 0.6
 
 
+@dataclass(frozen=True)
+class Drift:
+    auc: float
+    columns: list[str]
+    """Those that give test rows away, the most telling first. None does if the AUC is near chance."""
+
+
 def with_drift(task: Task) -> Task:
-    found = _drift(task.features, task.split.along) if isinstance(task.features, Table) else None
-    return replace(task, findings=(*task.findings, found)) if found else task
+    drift = find_drift(task.features, task.split.along) if isinstance(task.features, Table) else None
+    if not (drift and drift.columns):
+        return task
+    reason = f"a model tells their rows apart with AUC {drift.auc:.2f}, so validation may not carry over to test"
+    found = Finding("warning", f"train and test differ in {listed(drift.columns)}", reason, notable=True)
+    return replace(task, findings=(*task.findings, found))
 
 
-def _drift(table: Table, along: str | None) -> Finding | None:
-    """The folds already imitate the difference in the column `along`."""
-    import lightgbm
-
+def sides_of(table: Table, most: int = _MOST_ROWS) -> list[Array]:
+    """Samples of train's own rows and of test's."""
     sides = (np.arange(table.train_rows - table.extra_rows), np.arange(table.train_rows, table.rows))
-    sources = np.array([*table.number_sources, *table.category_sources])
-    columns = list(compress([*table.numbers, *table.categories], sources != along))
-    sources = sources[sources != along]
-    if min(map(len, sides)) < 20 or not columns:
+    return [some_of(side, most) for side in sides]
+
+
+def find_drift(table: Table, along: str | None, most_rows: int = _MOST_ROWS) -> Drift | None:
+    """None if there is too little to judge by. The folds already imitate the difference in the column `along`."""
+    sides = sides_of(table, most_rows)
+    rows = np.random.default_rng(0).permutation(np.concatenate(sides))
+    if min(map(len, sides)) < 20 or not (cells := Cells.of(table, rows, without=along)):
         return None
-    rows = np.random.default_rng(0).permutation(np.concatenate([some_of(side, _MOST_ROWS) for side in sides]))
-    matrix = np.stack([column[rows] for column in columns], axis=1, dtype=np.float32)
     is_test, half = (rows >= table.train_rows).astype(np.int64), len(rows) // 2
-    params = {"objective": "binary", "num_leaves": 8, "learning_rate": 0.2, "deterministic": True, "verbose": -1}
-    booster = lightgbm.train(params, lightgbm.Dataset(matrix[:half], is_test[:half]), 30)
-    judged = matrix[half:]
+    probe = Probe(cells, is_test[:half], 30, objective="binary")
 
-    def score_of(shuffled: str | None = None) -> float:
-        chance = np.asarray(booster.predict(np.where(sources == shuffled, judged[::-1], judged)))
-        return auc(is_test[half:], np.stack([1 - chance, chance], axis=1))
+    def score_of(chance: Array) -> float:
+        return auc(is_test[half:], np.hstack([1 - chance, chance]))
 
-    score, sizes = score_of(), np.bincount(is_test[half:], minlength=2)
+    score, sizes = score_of(probe.predict()), np.bincount(is_test[half:], minlength=2)
     if score < max(_LEAST_AUC, 0.5 + 3 * np.sqrt((1 / sizes.clip(1)).sum() / 12)):  # three standard errors of chance
-        return None
-    used = pd.Series(booster.feature_importance("gain")).groupby(sources).sum().nlargest(_MOST_NAMED)
-    lost = pd.Series({name: score - score_of(str(name)) for name in used.index})
-    telling = lost[lost >= min(0.2 * lost.max(), lost.max())].sort_values(ascending=False)
-    reason = f"a model tells their rows apart with AUC {score:.2f}, so validation may not carry over to test"
-    return Finding("warning", f"train and test differ in {listed(list(telling.index))}", reason, notable=True)
+        return Drift(score, [])
+    lost = probe.harm(lambda chance: -score_of(chance), _MOST_NAMED)
+    return Drift(score, list(lost[lost >= min(0.2 * lost.max(), lost.max())].index))
