@@ -53,6 +53,9 @@ class Competition:
     """Seconds for which a new submission is missing from the list. It is pending, and counted, meanwhile."""
     submissions: list[dict] = field(default_factory=list)
     before_today: int = 0
+    rivals: tuple[float, ...] = RIVALS
+    leaderboard_file: bytes | None = None
+    """Served in place of the one made from `rivals` and the team's best score."""
 
     @classmethod
     def from_folder(cls, folder, answers):
@@ -85,8 +88,17 @@ class Competition:
         return sum(one["status"] != "ERROR" or one["listedAt"] > time.monotonic() for one in self.submissions[first:])
 
     def rank(self):
-        scores = [float(one["publicScore"]) for one in self.submissions if one["status"] == "COMPLETE"]
-        return 1 + sum(rival > max(scores) for rival in RIVALS) if scores else 0
+        return next((1 + sum(rival > best for rival in self.rivals) for best in self._best()), 0)
+
+    def leaderboard(self, slug):
+        text = "\ufeffRank,TeamId,TeamName,LastSubmissionDate,Score,SubmissionCount,TeamMemberUserNames\n"
+        for rank, score in enumerate(sorted([*self.rivals, *self._best()], reverse=True), 1):
+            text += f'{rank},{7000 + rank},"Team, no. {rank}",2027-01-01 12:00:00,{score:.5f},3,member{rank}\n'
+        return self.leaderboard_file or zipped({f"{slug}-publicleaderboard-2027-01-01T12:00:59.csv": text})
+
+    def _best(self):
+        """The team's best score, if it has one."""
+        return sorted(float(one["publicScore"]) for one in self.submissions if one["status"] == "COMPLETE")[-1:]
 
 
 def zipped(files):
@@ -106,7 +118,7 @@ class StandIn(ThreadingHTTPServer):
 
     Before the call takes effect: a RefusalError, "drop", "stall" or "html".
     After it: "lose reply", "then stall", "then 500", "then 502", "then html", or a function to call instead.
-    For one method: "pending" (GetSubmission), "scoring error" (CreateSubmission) and "cut" (GET).
+    For one method: "pending" (GetSubmission), "scoring error" (CreateSubmission) and "cut" (GET, DownloadLeaderboard).
     """
 
     def __init__(self):
@@ -171,7 +183,7 @@ class StandIn(ThreadingHTTPServer):
             "userHasEntered": competition.rules_accepted,
             "submissionsDisabled": competition.disabled,
             "deadline": competition.deadline,
-            "teamCount": len(RIVALS) + 1,
+            "teamCount": len(competition.rivals) + 1,
             "userRank": competition.rank(),
         }
 
@@ -265,6 +277,10 @@ class _Handler(BaseHTTPRequestHandler):
         if method == "DownloadDataFiles":
             self.server.competition(request)
             self._reply(302, b"", {"Location": f"http://localhost/storage/{request['competitionName']}.zip?signed=1"})
+        elif method == "DownloadLeaderboard":
+            archive = self.server.competition(request, needs_rules=False).leaderboard(request["competitionName"])
+            sent = archive[: len(archive) // 2] if self.fault == "cut" else archive
+            self._reply(200, sent, {"Content-Type": "application/zip", "Content-Length": len(archive)})
         elif method == "DownloadDataset":
             if (name := f"{request['ownerSlug']}+{request['datasetSlug']}") not in self.server.datasets:
                 raise RefusalError(403, "Permission 'datasets.get' was denied")

@@ -51,3 +51,6 @@ class Host(Protocol):
         """All of the team's, newest first."""
 
     def standing(self) -> Standing: ...
+
+    def leaderboard(self) -> list[float]:
+        """Every team's public score, best first."""

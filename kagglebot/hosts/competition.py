@@ -36,6 +36,11 @@ def label(key: str) -> str:
     return f"{key} (local)" if "@" in key else key
 
 
+def score_kind(key: str) -> str:
+    """What to call the score that a competition's host gives."""
+    return "practice" if key == PRACTICE else "local" if "@" in key else "public"
+
+
 def resolve(text: str | None, workspace: Workspace) -> Competition:
     if text is None:
         return Competition(DEFAULT)

@@ -1,7 +1,6 @@
 """A competition on Kaggle."""
 
 import json
-import math
 import time
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -13,6 +12,7 @@ from kagglebot.hosts.base import Allowance, Upload
 from kagglebot.hosts.downloads import download, is_fetched
 from kagglebot.hosts.kaggle_client import KaggleClient
 from kagglebot.hosts.kaggle_faults import accept_the_rules
+from kagglebot.hosts.leaderboard import as_score, read_leaderboard
 from kagglebot.ledger.records import Listed, Standing, Status, Verdict
 from kagglebot.progress import Report
 
@@ -107,6 +107,9 @@ class KaggleHost:
         competition = self._describe()
         return Standing(int(competition.user_rank) or None, int(competition.team_count) or None)
 
+    def leaderboard(self) -> list[float]:
+        return read_leaderboard(self.client.read(self._ask("download_leaderboard", "ApiDownloadLeaderboardRequest")))
+
     @cached_property
     def _competition(self) -> Any:
         return self._describe()
@@ -119,8 +122,8 @@ class KaggleHost:
             Status(submission.status.name.lower()),
             ref=ref,
             error=self.client.redact(submission.error_description) or None,
-            public_score=_number(submission.public_score),
-            private_score=_number(submission.private_score),
+            public_score=as_score(submission.public_score),
+            private_score=as_score(submission.private_score),
         )
 
     def _ask(self, method: str, request_type: str, **fields: Any) -> Any:
@@ -130,11 +133,3 @@ class KaggleHost:
 def _in_utc(time: datetime | None) -> datetime | None:
     """The client drops the time zone."""
     return time and time.replace(tzinfo=UTC)
-
-
-def _number(score: object) -> float | None:
-    try:
-        number = float(str(score))
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None

@@ -24,10 +24,11 @@ Result = TypeVar("Result")
 
 
 class KaggleClient:
-    def __init__(self, slug: str, timeout: float, first_pause: float) -> None:
+    def __init__(self, slug: str, timeout: float, first_pause: float, tries: int = TRIES) -> None:
         self._slug = slug
         self._timeout = timeout
         self._first_pause = first_pause
+        self._tries = tries
         self._secrets: list[str] = []
 
     def call(
@@ -71,6 +72,11 @@ class KaggleClient:
                 )
 
         self._patiently(attempt)
+
+    def read(self, reply: requests.Response) -> bytes:
+        """A download that is small enough to hold."""
+        with self._guard(), reply:
+            return reply.content
 
     def user(self) -> str:
         return str(self._api.config_values.get("username", ""))
@@ -117,7 +123,8 @@ class KaggleClient:
             return min(max(self._first_pause * 2 ** (state.attempt_number - 1), asked), _LONGEST_PAUSE)
 
         passing = retry_if_exception_type((BusyError, UnansweredError) if repeatable else BusyError)
-        return Retrying(retry=passing, wait=pause, stop=stop_after_attempt(TRIES), reraise=True)(self._guard()(attempt))
+        retrying = Retrying(retry=passing, wait=pause, stop=stop_after_attempt(self._tries), reraise=True)
+        return retrying(self._guard()(attempt))
 
     @contextmanager
     def _guard(self) -> Iterator[None]:

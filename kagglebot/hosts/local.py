@@ -53,3 +53,6 @@ class LocalHost:
 
     def standing(self) -> Standing:
         return Standing()
+
+    def leaderboard(self) -> list[float]:
+        return []
