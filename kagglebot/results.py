@@ -1,7 +1,9 @@
-"""What a run returns. `--json` prints it as it is."""
+"""What a run and a report return. `--json` prints it as it is."""
 
 from dataclasses import dataclass
 from typing import Any
+
+COMBINER_NAMES = {"single": "best single", "majority": "majority vote", "weighted": "weighted vote"}
 
 
 @dataclass(frozen=True)
@@ -51,3 +53,30 @@ class RunResult:
     rank: int | None = None
     teams: int | None = None
     percentile: float | None = None
+
+
+@dataclass(frozen=True)
+class Pick:
+    """A file to select as final."""
+
+    file: str
+    run_id: int | None
+    ref: int | None
+    submitted: bool
+    validation_score: float | None
+    public_score: float | None
+    reason: str
+
+
+@dataclass(frozen=True)
+class ReportResult:
+    competition: str
+    practice: bool
+    file: str
+    answers: dict[str, str]
+    """By question."""
+    picks: list[Pick]
+    notes: list[str]
+    """What was missing."""
+    holds_data: bool
+    """Whether the page shows training rows."""

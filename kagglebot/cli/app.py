@@ -15,6 +15,7 @@ from kagglebot.errors import InputError, KagglebotError
 from kagglebot.ledger.listing import entries, entry_facts
 from kagglebot.ledger.records import Entry
 from kagglebot.options import Combine, Device, RunOptions, parse_duration
+from kagglebot.progress import Note
 from kagglebot.workspace import Workspace
 
 app = typer.Typer(
@@ -125,9 +126,37 @@ def ledger(
 @app.command()
 def sync(competition: Competition = None, as_json: Json = False) -> None:
     """Bring the ledger up to date from Kaggle: all of the team's submissions, their scores, and its rank."""
+    from kagglebot.submitting.leaderboard import keep_leaderboard
+
     with opened(competition) as venue:
         venue.submitter.sync()
+        try:
+            keep_leaderboard(venue.host, venue.workspace.kept(venue.competition.key))
+        except KagglebotError as error:
+            venue.report(Note(f"The leaderboard was not brought up to date. {error}"))
     _print_entries(venue.submitter.history(), venue.workspace, as_json)
+
+
+@app.command()
+def report(
+    competition: Competition = None,
+    file: Annotated[
+        Path | None, typer.Option("--output", "-o", help="An .html file. Default: runs/COMPETITION/report.html.")
+    ] = None,
+    metric: Metric = None,
+    target: Target = None,
+    as_json: Json = False,
+) -> None:
+    """Write one HTML page: progress, trust in validation, final picks, the ensemble and its mistakes."""
+    from kagglebot.report.writing import default_competition, write_report
+
+    named = default_competition(Workspace(Path.cwd())) if competition is None else competition
+    with opened(named, metric, target) as venue:
+        result = write_report(venue, file)
+    if as_json:
+        output.print_json(asdict(result))
+    else:
+        output.print_report(result)
 
 
 @app.command()

@@ -10,9 +10,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kagglebot.hosts.competition import PRACTICE, label
+from kagglebot.exchange.spreadsheets import as_text
+from kagglebot.hosts.competition import label, score_kind
 from kagglebot.ledger.records import Entry, Status
-from kagglebot.results import RunResult
+from kagglebot.results import COMBINER_NAMES, ReportResult, RunResult
 from kagglebot.task.findings import Finding
 
 if TYPE_CHECKING:
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from kagglebot.scheduling.setup import SetUp
     from kagglebot.task.task import Task
 
-_COMBINER_NAMES = {"single": "best single", "majority": "majority vote", "weighted": "weighted vote"}
 _CSV_COLUMNS = [
     *("competition", "time", "file", "status", "recipe", "combiner", "metric", "validation_score", "validation_noise"),
     *("public_score", "private_score", "rank", "teams", "percentile", "ref", "submitted_by", "description", "error"),
@@ -43,8 +43,7 @@ def print_error(message: str) -> None:
 
 def print_csv(entries: Sequence[Entry]) -> None:
     def cell(value: object) -> object:
-        """A spreadsheet would run text that looks like a formula."""
-        return re.sub(r"^(?=\s*[=+@-]|\t)", "'", printable(value)) if isinstance(value, str) else value
+        return as_text(printable(value)) if isinstance(value, str) else value
 
     table = io.StringIO()
     csv.writer(table).writerows(
@@ -90,7 +89,7 @@ def print_run(result: RunResult) -> None:
     ]
     members += [[name, "", "", "left out", "", ""] for name in result.left_out]
     combiners = [
-        [_COMBINER_NAMES.get(name, name), "", "", _score(score), "chosen" * (name == result.combiner), ""]
+        [COMBINER_NAMES.get(name, name), "", "", _score(score), "chosen" * (name == result.combiner), ""]
         for name, score in result.combiners.items()
     ]
     _table(
@@ -119,7 +118,7 @@ def print_verdict(sent: RunResult | Entry, reason: str | None) -> None:
     if sent.status == Status.PENDING:
         _say("Kaggle has not scored it yet. `kagglebot sync`, or the next run, records the score.")
     elif sent.status == Status.COMPLETE:
-        kind = "Practice" if sent.competition == PRACTICE else "Local" if "@" in sent.competition else "Public"
+        kind = score_kind(sent.competition).capitalize()
         rank = f" The team's rank is {_rank(sent)}." if sent.rank else ""
         _say(f"{kind} score: {_score(sent.public_score) or 'not shown by Kaggle'}.{rank}")
 
@@ -150,6 +149,16 @@ def print_history(entries: Sequence[Entry]) -> None:
             _say(f"The team's latest rank is {_rank(ranked[-1])}: percentile {ranked[-1].percentile:g}.")
         if history[-1].error:
             _say(f"The last submission: {history[-1].error}")
+
+
+def print_report(result: ReportResult) -> None:
+    for question, answer in result.answers.items():
+        _say(f"{question}\n  {answer}")
+    for note in result.notes:
+        _say(note)
+    _say(f"Report: {result.file}")
+    if result.holds_data:
+        _say("It shows some of the competition's data, which its rules may forbid you to publish.")
 
 
 def print_comparison(comparison: "Comparison") -> None:

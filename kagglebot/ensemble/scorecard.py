@@ -74,11 +74,11 @@ class Scorecard:
             return bool(saved.mean() > 2 * saved.std(ddof=1) / len(rows) ** 0.5 + 1e-12)
         return lead.is_clear
 
-    def lead(self, rival: "Scorecard", targets: Sequence[Target], rows: Array) -> Lead:
+    def lead(self, rival: "Scorecard", targets: Sequence[Target], rows: Array, resamples: int = _RESAMPLES) -> Lead:
         """On these rows, in order, which both have."""
         own, other = (card._held_out(targets, rows) for card in (self, rival))
         every = np.arange(len(rows))
-        return Lead(own.gain(every) - other.gain(every), own.noise(every, other, _RESAMPLES), other.gain(every))
+        return Lead(own.gain(every) - other.gain(every), own.noise(every, other, resamples), other.gain(every))
 
     def _held_out(self, targets: Sequence[Target], rows: Array) -> HeldOut:
         places = np.intersect1d(self.rows, rows, return_indices=True)[1]

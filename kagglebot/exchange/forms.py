@@ -1,5 +1,6 @@
 """Predictions as competitors share them, and as models here give them."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,9 +8,11 @@ import pandas as pd
 
 from kagglebot.arrays import Array
 from kagglebot.errors import InputError
+from kagglebot.exchange.spreadsheets import as_text
 from kagglebot.task.findings import listed
 from kagglebot.task.goal import class_of_column
 from kagglebot.task.labels import in_natural_order
+from kagglebot.task.reading import TableFile
 from kagglebot.task.row_files import FileRows
 from kagglebot.task.target import Target
 from kagglebot.task.task import Task
@@ -32,7 +35,7 @@ def shared_form(outputs: Array, task: Task) -> pd.DataFrame:
 def read_outputs(path: Path, rows: FileRows, task: Task) -> Array:
     """The inverse. Named columns may come in any order, and a row that was not predicted stays NaN."""
     names = list(shared_form(np.zeros((0, task.output_slices[-1].stop)), task).columns)
-    given = rows.read(path, only=tuple(names))
+    given = _read_named(path, rows, names)
     first, named = task.targets[0], [str(name) for name in given.columns if isinstance(name, str)]
     if len(task.targets) == 1 and first.classifies and given.shape[1] == first.outputs:
         labels = (named and class_of_column(first.classes, named)) or [label for _, label in _in_order(first)]
@@ -52,6 +55,14 @@ def read_outputs(path: Path, rows: FileRows, task: Task) -> Array:
         else:
             parts.append(_as_learned(target, own))
     return np.hstack(parts)
+
+
+def _read_named(path: Path, rows: FileRows, names: list[str]) -> pd.DataFrame:
+    """Our own export marks as text the names that look like formulas."""
+    header = [] if path.suffix.lower() == ".npy" else TableFile(path).columns
+    id_name, *spelled = (as_text(name) if as_text(name) in header else name for name in (rows.id_name, *names))
+    given = replace(rows, id_name=id_name).read(path, only=tuple(spelled))
+    return given.rename(columns=dict(zip(spelled, names, strict=True)))
 
 
 def _in_order(target: Target) -> list[tuple[int, str]]:

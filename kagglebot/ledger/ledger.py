@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from kagglebot.errors import KagglebotError
 from kagglebot.ledger.descriptions import basis_of, summary_in, tag_in, tag_of
@@ -46,6 +47,22 @@ class Ledger:
             return []
         with self._open() as database:
             return [_entry(row) for row in database.execute(_HISTORY, {"competition": competition})]
+
+    def competitions(self) -> list[str]:
+        """The latest first."""
+        if not self.path.exists():
+            return []
+        both = "SELECT competition, time FROM runs UNION ALL SELECT competition, time FROM submissions"
+        with self._open() as database:
+            return [
+                key
+                for (key,) in database.execute(f"SELECT competition FROM ({both}) GROUP BY 1 ORDER BY max(time) DESC")
+            ]
+
+    def details(self, run_id: int) -> dict[str, Any]:
+        """Too large to come with every line of the history."""
+        with self._open() as database:
+            return json.loads(database.execute("SELECT details FROM runs WHERE id = ?", (run_id,)).fetchone()[0])
 
     def add_run(self, run: RunRecord) -> int:
         with self._open() as database:

@@ -30,6 +30,10 @@ class Kept:
             return Scorecard.unpack(self._scorecard(entry, kind).read_bytes())
         return None
 
+    def tags(self) -> set[str]:
+        """Of the entries that have a scorecard."""
+        return {path.name.split(".")[0] for path in self.folder.glob("kb-*.own.npz")}
+
     def keep_scorecard(self, entry: Entry, scorecard: Scorecard, kind: str = "own") -> None:
         self._write(self._scorecard(entry, kind), scorecard.pack())
 

@@ -38,7 +38,7 @@ def test_quick_commands_load_no_heavy_library(arguments, process):
     imported = {line.rsplit("|", 1)[-1].strip() for line in ran.err.splitlines()}
     assert ran.status == 0
     assert "typer" in imported
-    assert not imported & {"numpy", "pandas", "torch", "sklearn", "kaggle"}
+    assert not imported & {"numpy", "pandas", "torch", "sklearn", "kaggle", "matplotlib", "jinja2"}
 
 
 def test_models_lists_the_users_recipes_too(cli, quick_recipe):

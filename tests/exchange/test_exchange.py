@@ -120,3 +120,25 @@ def test_predictions_that_saw_the_future_are_refused(cli, workspace):
     samples.write(workspace / "data", files(TABLE.assign(day=TABLE["id"] / 5), SIGNAL))
     samples.write(workspace / "theirs", {"a_oof.csv": TABLE[["size"]][:300], "a_test.csv": TABLE[["size"]][300:]})
     assert "saw the future" in cli("import", "theirs", "-c", "./data").err
+
+
+def test_exported_headers_are_no_formulas_and_import_again(cli, workspace):
+    table = TABLE.rename(columns={"id": "@id"}).assign(**{"@id": -1 - TABLE["id"]})
+    samples.write(workspace / "data", files(table, classes(SIGNAL, ["=1+1", "-1", "+A1"])))
+    (workspace / "one.toml").write_text(LINEAR_RECIPE.format(30))
+    (ours,) = cli("run", "./data", "--recipe", "one.toml", "--json").json["members"]
+    cli("export", "./data", "--format", "csv")
+    exported = pd.read_csv(path := workspace / "export" / "linear_oof.csv", dtype=str)
+    assert (list(exported.columns), exported.iloc[0, 0]) == (["'@id", "'+A1", "-1", "'=1+1"], "-1")
+    exported.iloc[::-1, ::-1].to_csv(path, index=False)
+    (imported,) = cli("import", "export", "-c", "./data", "--json").json
+    assert imported["validation_score"] == pytest.approx(ours["validation_score"])
+
+
+def test_an_imported_name_is_no_markup_in_a_tables_header(start, cli, workspace):
+    start(SIGNAL, "rmse")
+    cli("export")
+    for kind in ("oof", "test"):
+        (workspace / "export" / f"linear_{kind}.npy").rename(workspace / "theirs" / f"[red]:smile:_{kind}.npy")
+    assert "[red]:smile:" in cli("import", "theirs").out
+    assert "[red]:smile:" in cli("compare", "linear", "[red]:smile:").out

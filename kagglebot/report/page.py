@@ -1,0 +1,68 @@
+"""Working out the sections, and setting them in one page."""
+
+from datetime import UTC, datetime
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from kagglebot import __version__
+from kagglebot.hosts.competition import label
+from kagglebot.report import section
+from kagglebot.report.dossier import Dossier
+from kagglebot.report.ensemble import ensemble
+from kagglebot.report.importance import importance
+from kagglebot.report.members import members_of
+from kagglebot.report.mistakes import mistakes
+from kagglebot.report.picks import picks
+from kagglebot.report.section import Section
+from kagglebot.report.shift import shift
+from kagglebot.report.standing import standing
+from kagglebot.report.trend import trend
+from kagglebot.report.trust import trust
+from kagglebot.task.table import Table
+
+QUESTIONS = {
+    "trend": "Am I improving?",
+    "standing": "Where do I stand?",
+    "trust": "Can I trust my validation?",
+    "picks": "Which two should I pick as final?",
+    "ensemble": "What is in the ensemble?",
+    "mistakes": "Where is it wrong?",
+    "importance": "Which columns matter?",
+    "shift": "Does test look like train?",
+}
+"""By the name of each section's module and template, in the page's order."""
+_WORDS = (section.score, section.amount, section.share, section.counted, section.duration, section.file_name)
+
+
+def sections_of(dossier: Dossier) -> dict[str, Section]:
+    members, task = members_of(dossier, dossier.featured) if dossier.featured else [], dossier.task
+    found = {"ensemble": ensemble(dossier, members), "mistakes": mistakes(dossier, members)}
+    if task and isinstance(task.features, Table):
+        found |= {"importance": importance(task, task.features), "shift": shift(task, task.features)}
+    # These come last, to give the leaderboard time to arrive.
+    found |= {"trend": trend(dossier), "trust": trust(dossier), "picks": picks(dossier)}
+    if dossier.venue.competition.is_on_kaggle:
+        found["standing"] = standing(dossier)
+    return {name: found[name] for name in QUESTIONS if name in found}
+
+
+def render(dossier: Dossier, sections: dict[str, Section], notes: list[str]) -> bytes:
+    templates = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {word.__name__: word for word in _WORDS}
+    templates.tests["detailed"] = lambda one: isinstance(one, Section) and type(one) is not Section
+    page = templates.get_template("page.html").render(
+        dossier=dossier,
+        title=label(dossier.venue.competition.key),
+        sections=sections,
+        questions=QUESTIONS,
+        notes=notes,
+        now=datetime.now(UTC),
+        version=__version__,
+    )
+    return page.encode(errors="replace")  # a file's name need not be UTF-8
