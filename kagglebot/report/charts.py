@@ -102,7 +102,7 @@ def against(
 ) -> str:
     """Points about the line on which both are equal, with `bands` that reach so far above and below it."""
     axes, both = _axes(*labels), np.concatenate([x, y])
-    ends = np.array([both.min() / 1.2, both.max() * 1.2] if log else _padded(both.min(), both.max(), *bands[-1:]))
+    ends = np.array([both.min() / 1.2, both.max() * 1.2] if log else _padded(both.min(), both.max(), *bands[:1]))
     if log:
         axes.set(xscale="log", yscale="log")
         for axis in (axes.xaxis, axes.yaxis):
@@ -121,7 +121,7 @@ def _axes(x_label: str = "", y_label: str = "") -> Axes:
     left = 0.2 if y_label else 0.15
     axes = Figure(figsize=(4.5, 3.1)).add_axes((left, 0.16, 0.95 - left, 0.81), xlabel=x_label, ylabel=y_label)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], min_n_ticks=3))
         axis.set_major_formatter(FuncFormatter(_tick))
     return axes
 

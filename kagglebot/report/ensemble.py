@@ -6,13 +6,15 @@ import numpy as np
 
 from kagglebot.arrays import Array, some_of
 from kagglebot.report.dossier import Dossier
-from kagglebot.report.members import Recorded
+from kagglebot.report.members import Recorded, members_of
 from kagglebot.report.section import Section, counted, named, score
 from kagglebot.results import COMBINER_NAMES
 from kagglebot.task.metrics import Needs
 from kagglebot.task.task import Task
 from kagglebot.training.members import Curve, shared_rows
 
+_MOST_OPENED = 50
+"""If the best run is a lone model, so many of the next are searched for an ensemble."""
 _MOST_COMPARED = 8
 _MOST_CURVES = 12
 _MOST_POINTS = 200
@@ -47,9 +49,10 @@ class Ensemble(Section):
     sketches: list[Sketch]
 
 
-def ensemble(dossier: Dossier, members: list[Recorded]) -> Section:
-    run = dossier.featured
-    if not (run and members):
+def ensemble(dossier: Dossier) -> Section:
+    runs = [one for one in [dossier.featured, *dossier.ranked[:_MOST_OPENED]] if one and one.run_id]
+    run = next((one for one in runs if len(dossier.details(one).get("members", ())) > 1), next(iter(runs), None))
+    if not (run and (members := members_of(dossier, run))):
         return Section("No run's members are on record: Kaggle keeps only each submission's description.")
     details, used, heaviest = dossier.details(run), [one for one in members if one.weight], members[0]
     title, chosen = named(run).capitalize(), COMBINER_NAMES.get(str(run.combiner), str(run.combiner))
@@ -65,13 +68,14 @@ def ensemble(dossier: Dossier, members: list[Recorded]) -> Section:
         answer += "."
         if dossier.sign and (single := details.get("combiners", {}).get("single")) is not None:
             gain, noise = dossier.gain(run) - dossier.sign * single, dossier.noise(run) or 0
-            size = "more" if abs(gain) > 2 * noise else "less"
+            side, size = "better" if gain > 0 else "worse", "more than" if abs(gain) > 2 * noise else "within"
             remarks.append(
-                f"It validates {score(abs(gain))} {'better' if gain >= 0 else 'worse'} than picking the best single "
-                f"member, which is {size} than two standard errors of its score."
+                f"It validates {score(abs(gain))} {side} than the best single member, which is {size} its score's noise."
+                if abs(gain) > 1e-12
+                else "It validates the same as the best single member."
             )
     if dossier.ranked and dossier.gain(run) < dossier.gain(best := dossier.ranked[0]):
-        remarks.append(f"It is the best run whose predictions are still kept; {named(best)} validates better.")
+        remarks.append(f"The best validation score is {named(best)}'s, a lone model or one whose predictions are gone.")
     if gone := sum(one.card is None for one in members):
         remarks.append(f"No longer stored, so with no curve or agreement to show: {counted(gone, 'member')}.")
     curves = [(one.name, one.card.curve) for one in members if one.card and one.card.curve]

@@ -42,7 +42,7 @@ def importance(task: Task, table: Table) -> Section:
     learned = some_of(np.flatnonzero(own & task.split.learned(0)), most)
     judged = np.random.default_rng(0).permutation(some_of(np.flatnonzero(task.split.folds == 0), most // 3))
     cells = _cells(table, np.concatenate([learned, judged]))
-    found = [own for one in targets if (own := _rises(cells, one, learned, judged, rounds)) is not None]
+    found = [each for one in targets if (each := _rises(cells, one, learned, judged, rounds)) is not None]
     rises = pd.DataFrame(found).fillna(0).mean().astype(float).nlargest(_MOST_SHOWN)
     rises = rises[rises > 0.001]
     if rises.empty:

@@ -9,7 +9,7 @@ from kagglebot.ensemble.scorecard import Scorecard
 from kagglebot.report import charts
 from kagglebot.report.dossier import Dossier
 from kagglebot.report.examples import Example, examples
-from kagglebot.report.members import Recorded
+from kagglebot.report.members import Recorded, members_of
 from kagglebot.report.section import Section, amount, counted, named, share
 from kagglebot.task.metrics import Needs
 from kagglebot.task.target import Target
@@ -63,7 +63,7 @@ class Mistakes(Section):
     by_confidence: bool
 
 
-def mistakes(dossier: Dossier, members: list[Recorded]) -> Section:
+def mistakes(dossier: Dossier) -> Section:
     run, task = dossier.featured, dossier.task
     if not (run and task):
         return Section("It cannot be shown without a run and the data that it was validated on.")
@@ -75,7 +75,7 @@ def mistakes(dossier: Dossier, members: list[Recorded]) -> Section:
     target, answers, chances = targets[order[0]], card.answers[order[0]], None
     if target.classes:
         given = _labels(target, answers)[0]
-        answer, chances = _about_classes(target, given), _true_chances(task, card, order[0], members)
+        answer, chances = _about_classes(target, given), _true_chances(task, card, order[0], members_of(dossier, run))
         badness = np.abs(given - target.truth) if chances is None and not target.classifies else np.ones(len(given))
         badness = (badness if chances is None else 2 - chances) * (given != target.truth)
     else:

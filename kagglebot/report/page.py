@@ -9,8 +9,7 @@ from kagglebot.hosts.competition import label
 from kagglebot.report import section
 from kagglebot.report.dossier import Dossier
 from kagglebot.report.ensemble import ensemble
-from kagglebot.report.importance import importance
-from kagglebot.report.members import members_of
+from kagglebot.report.importance import Importance, importance
 from kagglebot.report.mistakes import mistakes
 from kagglebot.report.picks import picks
 from kagglebot.report.section import Section
@@ -35,10 +34,10 @@ _WORDS = (section.score, section.amount, section.share, section.counted, section
 
 
 def sections_of(dossier: Dossier) -> dict[str, Section]:
-    members, task = members_of(dossier, dossier.featured) if dossier.featured else [], dossier.task
-    found = {"ensemble": ensemble(dossier, members), "mistakes": mistakes(dossier, members)}
+    found, task = {"ensemble": ensemble(dossier), "mistakes": mistakes(dossier)}, dossier.task
     if task and isinstance(task.features, Table):
-        found |= {"importance": importance(task, task.features), "shift": shift(task, task.features)}
+        found["importance"] = weighed = importance(task, task.features)
+        found["shift"] = shift(task, task.features, list(weighed.rises) if isinstance(weighed, Importance) else [])
     # These come last, to give the leaderboard time to arrive.
     found |= {"trend": trend(dossier), "trust": trust(dossier), "picks": picks(dossier)}
     if dossier.venue.competition.is_on_kaggle:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kagglebot.ledger.listing import entry_facts
 from kagglebot.ledger.records import Entry, Status
 from kagglebot.report.dossier import Dossier
 from kagglebot.report.section import Section, counted, named, score, share
@@ -35,21 +36,24 @@ def picks(dossier: Dossier) -> Section:
     ]
     if others:
         chosen.append(_second(dossier, first, others))
-        answer = f"Pick {named(first)}, which validates best, and {named(chosen[1][0])} as a second chance."
+        answer = f"Pick {named(first)}, which validates best{' of those submitted' * (first.tag != files[0].tag)}, and {named(chosen[1][0])} as a second chance."
     else:
         answer = f"Pick {named(first)}, the only candidate so far."
     remarks = _remarks(dossier, [entry for entry, _ in chosen])
     if files[0].tag not in accepted and (not sent or dossier.gain(files[0]) > dossier.gain(first)):
-        command = shlex.join(["kagglebot", "submit", files[0].file, "-c", dossier.venue.address])
+        venue = dossier.venue
+        command = shlex.join(["kagglebot", "submit", files[0].file, "-c", venue.address, *venue.grading_options])
         remarks.insert(0, f"The best validation score, {named(files[0])}'s, has not been submitted: `{command}`")
     return Picks(
         answer if sent else f"Nothing is submitted yet; once it is, p{answer[1:]}",
         remarks=remarks,
-        picks=[
-            Pick(one.file, one.run_id, one.ref, bool(sent), one.validation_score, one.public_score, reason)
-            for one, reason in chosen
-        ],
+        picks=[_pick(dossier, entry, reason) for entry, reason in chosen],
     )
+
+
+def _pick(dossier: Dossier, entry: Entry, reason: str) -> Pick:
+    file, sent = entry_facts(entry, dossier.venue.workspace)["file"], entry.status in _USABLE
+    return Pick(file, entry.run_id, entry.ref, sent, entry.validation_score, entry.public_score, reason)
 
 
 def _second(dossier: Dossier, first: Entry, others: list[Entry]) -> tuple[Entry, str]:

@@ -1,7 +1,7 @@
 """What every section has, and the words that they share."""
 
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from pathlib import PurePath
 from typing import Literal
 
 from kagglebot.ledger.records import Entry
@@ -50,4 +50,4 @@ def named(entry: Entry) -> str:
 
 
 def file_name(path: str) -> str:
-    return PurePosixPath(path).name
+    return PurePath(path).name

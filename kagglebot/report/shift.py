@@ -34,7 +34,8 @@ class Shift(Section):
     spreads: list[Spread]
 
 
-def shift(task: Task, table: Table) -> Section:
+def shift(task: Task, table: Table, important: list[str]) -> Section:
+    """The `important` columns are drawn if none differs."""
     along, width = task.split.along, table.cells // table.rows
     drift = find_drift(table, along, int(np.clip(_MOST_CELLS // width, 500, 10_000)))
     if drift is None:
@@ -43,11 +44,12 @@ def shift(task: Task, table: Table) -> Section:
     remarks = [f"Test differs in {along} by design, and the folds imitate that."] if along else []
     if drift.columns:
         answer = f"No{aside}: a model tells their rows apart by {listed(drift.columns)} {auc}."
-        remarks.append("Validation may then not carry over to test.")
+        remarks.insert(0, "Validation may then not carry over to test.")
     else:
         answer = f"Yes{aside}: a model cannot clearly tell their rows apart {auc}."
-    shown = [name for name in [*drift.columns[:_MOST_SHOWN], along] if name in table.columns]
-    spreads = [_spread(str(name), table.columns[str(name)], sides_of(table)) for name in shown]
+        remarks += ["The columns that matter most are drawn."] * bool(important)
+    shown = [name for name in dict.fromkeys([along, *(drift.columns or important)]) if name in table.columns]
+    spreads = [_spread(str(name), table.columns[str(name)], sides_of(table)) for name in shown[:_MOST_SHOWN]]
     return Shift(answer, "warning" if drift.columns else "good", remarks, spreads=spreads)
 
 
@@ -58,12 +60,12 @@ def _spread(name: str, column: "pd.Series[Any]", sides: list[Array]) -> Spread:
         placed = (cells - ends[0]) / (ends[1] - ends[0]) if ends[1] > ends[0] else (cells > ends[0]).astype(float)
         bins = np.where(known, np.nan_to_num(placed.to_numpy(float) * _BINS).clip(0, _BINS - 1), _BINS).astype(int)
         low, high = (f"{end:%Y-%m-%d}" if cells.dtype.kind == "M" else amount(end) for end in ends)
-        lacking = "Empty"
+        lacking, drawn = "Empty", _BINS
     else:
         commonest = cells.value_counts().index[:_BINS]
         bins = commonest.get_indexer(pd.Index(cells)) % (_BINS + 1)
-        low, high, lacking = str(commonest[0]) if len(commonest) else "", "rarer values", "Still rarer values"
+        low, high, lacking, drawn = "commonest", "rarer", "Other values", len(commonest)
     shares = np.array([np.bincount(own, minlength=_BINS + 1) / len(own) for own in np.split(bins, [first_test])])
     rest = shares[:, -1]
     remark = f"{lacking}: {share(rest[0])} of train, {share(rest[1])} of test." if rest.any() else ""
-    return Spread(name, shares[:, :-1], (low, high), remark)
+    return Spread(name, shares[:, :drawn], (low, high), remark)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kagglebot.arrays import Array
+from kagglebot.arrays import Array, some_of
 from kagglebot.ledger.records import Entry
 from kagglebot.report import charts
 from kagglebot.report.dossier import Dossier
@@ -34,14 +34,15 @@ def trust(dossier: Dossier) -> Section:
     noises = [noise for one in sent if (noise := dossier.noise(one)) is not None]
     noise = float(np.median(noises)) if noises else None
     bands = [] if noise is None else _bands(dossier, sent[-1], noise)
-    # All runs are scored on the same rows, so their gaps share most of their luck, and the mean gap keeps its noise.
+    # All runs are scored on the same rows, so their gaps share most of their luck, and the typical gap keeps its noise.
     gap = float(np.median(public - validation))
     side = "above" if gap > 0 else "below"
     lies = (
         f"the {kind} score lies" if len(sent) == 1 else f"over {len(sent):,} submissions, {kind} scores typically lie"
     )
     lies += f" {score(abs(gap))} {side} validation"
-    agreed, pairs = _order(validation[-_MOST_PAIRED:], public[-_MOST_PAIRED:], noise or 0)
+    some = some_of(np.arange(len(sent)), _MOST_PAIRED)
+    agreed, pairs = _order(validation[some], public[some], max([2 * math.sqrt(2) * (noise or 0), *bands[:1]]))
     outside = float((np.abs(public - validation) > bands[-1] + 1e-12).mean()) if bands else 0
     if not bands:
         verdict = Section(f"It cannot be told: {lies}, but the noise is not on record.")
@@ -81,7 +82,7 @@ def _bands(dossier: Dossier, entry: Entry, noise: float) -> list[float]:
     return [2 * noise * math.sqrt(1 + ratio / part) for part in parts]
 
 
-def _order(validation: Array, public: Array, noise: float) -> tuple[int, int]:
-    """How many pairs the host puts in validation's order, and of how many that validation clearly tells apart."""
-    clear = np.subtract.outer(validation, validation) > 2 * math.sqrt(2) * noise
+def _order(validation: Array, public: Array, apart: float) -> tuple[int, int]:
+    """How many pairs the host puts in validation's order, and of how many that validate further `apart`."""
+    clear = np.subtract.outer(validation, validation) > apart
     return int((np.subtract.outer(public, public)[clear] > 0).sum()), int(clear.sum())

@@ -55,7 +55,7 @@ def test_names_stay_text(hostile, cli, workspace):
     ran = cli("report", "toy", "-o", "page.html")
     assert MATH in ran.out
     page = Page(workspace / "page.html")
-    for name in (SCRIPT, MATH + LONG, IMAGE + LONG, SCRIPT + "by hand", f"{IMAGE}: 2 to 0.25, in 8 epochs"):
+    for name in (SCRIPT, MATH + LONG, IMAGE + LONG, SCRIPT + "by hand", f"{IMAGE}, 2 → 0.25 8 epochs"):
         assert name in page.text
     assert page.all("script") == []
     assert all(one["src"].startswith("data:image/") for one in page.all("img"))
