@@ -70,7 +70,7 @@ def ensemble(dossier: Dossier) -> Section:
             gain, noise = dossier.gain(run) - dossier.sign * single, dossier.noise(run) or 0
             side, size = "better" if gain > 0 else "worse", "more than" if abs(gain) > 2 * noise else "within"
             remarks.append(
-                f"It validates {score(abs(gain))} {side} than the best single member, which is {size} its score's noise."
+                f"It validates {score(abs(gain))} {side} than the best single member, which is {size} the noise."
                 if abs(gain) > 1e-12
                 else "It validates the same as the best single member."
             )

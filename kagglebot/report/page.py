@@ -30,6 +30,7 @@ QUESTIONS = {
     "shift": "Does test look like train?",
 }
 """By the name of each section's module and template, in the page's order."""
+_NARROW = (("trend", "standing", "trust", "picks"), ("importance", "shift"))
 _WORDS = (section.score, section.amount, section.share, section.counted, section.duration, section.file_name)
 
 
@@ -54,14 +55,25 @@ def render(dossier: Dossier, sections: dict[str, Section], notes: list[str]) -> 
         lstrip_blocks=True,
     )
     templates.filters |= {word.__name__: word for word in _WORDS}
-    templates.tests["detailed"] = lambda one: isinstance(one, Section) and type(one) is not Section
+    templates.tests["detailed"] = _is_detailed
     page = templates.get_template("page.html").render(
         dossier=dossier,
         title=label(dossier.venue.competition.key),
         sections=sections,
+        paired=_paired(sections),
         questions=QUESTIONS,
         notes=notes,
         now=datetime.now(UTC),
         version=__version__,
     )
     return page.encode(errors="replace")  # a file's name need not be UTF-8
+
+
+def _is_detailed(section: object) -> bool:
+    return isinstance(section, Section) and type(section) is not Section
+
+
+def _paired(sections: dict[str, Section]) -> list[str]:
+    """Those that stand two to a row on a wide screen. One that is a bare sentence would leave half a row empty."""
+    groups = [[name for name in group if _is_detailed(sections.get(name))] for group in _NARROW]
+    return [name for group in groups for name in group[: len(group) // 2 * 2]]

@@ -31,17 +31,17 @@ def picks(dossier: Dossier) -> Section:
     if not pool:
         return Section("None can be advised: Kaggle could not score any of the files.", "warning")
     first, *others = sorted(pool, key=dossier.gain, reverse=True)
-    chosen = [
-        (first, f"It has the best validation score of {counted(len(pool), 'submitted file' if sent else 'file')}.")
-    ]
     if others:
-        chosen.append(_second(dossier, first, others))
-        answer = f"Pick {named(first)}, which validates best{' of those submitted' * (first.tag != files[0].tag)}, and {named(chosen[1][0])} as a second chance."
+        among = counted(len(pool), "submitted file" if sent else "file")
+        chosen = [(first, f"It has the best validation score of {among}."), _second(dossier, first, others)]
+        best = "best" if first.tag == files[0].tag else "best of those submitted"
+        answer = f"Pick {named(first)}, which validates {best}, and {named(chosen[1][0])} as a second chance."
     else:
+        chosen = [(first, "A second pick needs another file with a validation score.")]
         answer = f"Pick {named(first)}, the only candidate so far."
-    remarks = _remarks(dossier, [entry for entry, _ in chosen])
-    if files[0].tag not in accepted and (not sent or dossier.gain(files[0]) > dossier.gain(first)):
-        venue = dossier.venue
+    venue, remarks = dossier.venue, _remarks(dossier, [entry for entry, _ in chosen])
+    unsent = files[0].tag not in accepted and (not sent or dossier.gain(files[0]) > dossier.gain(first))
+    if unsent and (not venue.competition.folder or venue.host.takes_submissions()):
         command = shlex.join(["kagglebot", "submit", files[0].file, "-c", venue.address, *venue.grading_options])
         remarks.insert(0, f"The best validation score, {named(files[0])}'s, has not been submitted: `{command}`")
     return Picks(

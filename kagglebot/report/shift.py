@@ -54,18 +54,24 @@ def shift(task: Task, table: Table, important: list[str]) -> Section:
 
 
 def _spread(name: str, column: "pd.Series[Any]", sides: list[Array]) -> Spread:
-    cells, first_test = column.iloc[np.concatenate(sides)].reset_index(drop=True), len(sides[0])
-    if cells.dtype.kind in "fM" and (known := cells.notna().to_numpy()).any():
-        ends = cells.quantile([0.005, 0.995], interpolation="nearest").tolist()
+    cells = column.iloc[np.concatenate(sides)].reset_index(drop=True)
+    if cells.dtype.kind not in "fM" and cells.nunique() > len(cells) / 2:
+        name, cells = f"{name} (length)", cells.str.len().astype(float)
+    ordered = cells.dtype.kind in "fM" and cells.notna().any()
+    if ordered and cells.nunique() > _BINS:
+        ends, count = cells.quantile([0.005, 0.995], interpolation="nearest").tolist(), _BINS
         placed = (cells - ends[0]) / (ends[1] - ends[0]) if ends[1] > ends[0] else (cells > ends[0]).astype(float)
-        bins = np.where(known, np.nan_to_num(placed.to_numpy(float) * _BINS).clip(0, _BINS - 1), _BINS).astype(int)
-        low, high = (f"{end:%Y-%m-%d}" if cells.dtype.kind == "M" else amount(end) for end in ends)
-        lacking, drawn = "Empty", _BINS
+        bins = np.where(cells.isna(), -1, np.nan_to_num(placed.to_numpy(float) * count).clip(0, count - 1)).astype(int)
     else:
-        commonest = cells.value_counts().index[:_BINS]
-        bins = commonest.get_indexer(pd.Index(cells)) % (_BINS + 1)
-        low, high, lacking, drawn = "commonest", "rarer", "Other values", len(commonest)
-    shares = np.array([np.bincount(own, minlength=_BINS + 1) / len(own) for own in np.split(bins, [first_test])])
-    rest = shares[:, -1]
-    remark = f"{lacking}: {share(rest[0])} of train, {share(rest[1])} of test." if rest.any() else ""
-    return Spread(name, shares[:, :drawn], (low, high), remark)
+        values = cells.value_counts().index[:_BINS]
+        values = values.sort_values() if ordered else values
+        ends, count, bins = [*values[:1], *values[-1:]], len(values), values.get_indexer(pd.Index(cells))
+    parts = np.split(bins + 1, [len(sides[0])])  # bin 0 is for the cells that are not drawn
+    shares = np.array([np.bincount(own, minlength=count + 1) / len(own) for own in parts])
+    rest = f"{'Empty' if ordered else 'Other values'}: {share(shares[0, 0])} of train, {share(shares[1, 0])} of test."
+    low, high = map(_end, ends) if ordered else ("commonest", "rarer")
+    return Spread(name, shares[:, 1:], (low, high), rest if shares[:, 0].any() else "")
+
+
+def _end(value: Any) -> str:
+    return f"{value:%Y-%m-%d}" if isinstance(value, pd.Timestamp) else amount(value)
