@@ -92,8 +92,13 @@ class Dossier:
     @cached_property
     def featured(self) -> Entry | None:
         """The run that is looked into: the best of those whose predictions are kept."""
-        kept = self._kept.tags() if self.task else set()
-        return next((one for one in self.ranked if one.tag in kept), next(iter(self.ranked or self.runs[-1:]), None))
+        if best := next((one for one in self.ranked if one.tag in self.kept_tags), None):
+            return next(one for one in self.runs if one.tag == best.tag)  # of runs with one file, the first's are kept
+        return next(iter(self.ranked or self.runs[-1:]), None)
+
+    @cached_property
+    def kept_tags(self) -> set[str]:
+        return self._kept.tags() if self.task else set()
 
     def gain(self, entry: Entry) -> float:
         assert self.sign

@@ -50,7 +50,8 @@ class Ensemble(Section):
 
 
 def ensemble(dossier: Dossier) -> Section:
-    runs = [one for one in [dossier.featured, *dossier.ranked[:_MOST_OPENED]] if one and one.run_id]
+    runs = [one for one in dossier.ranked or dossier.runs[-1:] if one.run_id]
+    runs = sorted(runs, key=lambda one: one.tag not in dossier.kept_tags)[:_MOST_OPENED]
     run = next((one for one in runs if len(dossier.details(one).get("members", ())) > 1), next(iter(runs), None))
     if not (run and (members := members_of(dossier, run))):
         return Section("No run's members are on record: Kaggle keeps only each submission's description.")

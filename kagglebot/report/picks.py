@@ -41,6 +41,8 @@ def picks(dossier: Dossier) -> Section:
         answer = f"Pick {named(first)}, the only candidate so far."
     venue, remarks = dossier.venue, _remarks(dossier, [entry for entry, _ in chosen])
     unsent = files[0].tag not in accepted and (not sent or dossier.gain(files[0]) > dossier.gain(first))
+    if files[0].tag == first.tag and dossier.gain(files[0]) > dossier.gain(first):
+        remarks.insert(0, f"{named(files[0]).capitalize()} wrote the very same file as {named(first)}.")
     if unsent and (not venue.competition.folder or venue.host.takes_submissions()):
         command = shlex.join(["kagglebot", "submit", files[0].file, "-c", venue.address, *venue.grading_options])
         remarks.insert(0, f"The best validation score, {named(files[0])}'s, has not been submitted: `{command}`")

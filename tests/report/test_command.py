@@ -89,6 +89,16 @@ def test_of_equally_good_files_the_second_pick_is_the_least_alike(trained, cli, 
     assert [pick["run_id"] for pick in cli("report", "./given", "--json").json["picks"]] == [1, 3]
 
 
+def test_a_later_run_with_the_same_file_is_not_credited_with_the_first_ones_predictions(trained, cli, workspace):
+    for _ in range(2):
+        trained(files(TABLE, SIGNAL), "--metric", "rmse")
+    with closing(sqlite3.connect(workspace / "submissions" / "ledger.db")) as database, database:
+        database.execute("UPDATE runs SET validation_score = 2 - id * 0.1")
+    text = Page(cli("report", "./given", "--json").json["file"]).text
+    assert "These are run 1's answers" in text
+    assert "Run 2 wrote the very same file as run 1" in text
+
+
 def test_on_kaggle_then_with_nothing_but_the_kept_leaderboard(toy, cli, server, workspace, monkeypatch):
     monkeypatch.setattr(sources, "PATIENCE", 60)
     run = cli("run", "toy", "--recipe", "good.toml", "--json").json
