@@ -66,7 +66,7 @@ def over_time(times: Sequence[datetime], validation: Array, noise: Array, public
         _points(axes, steps[inside], own[inside], colour, marker=marker)
         for beyond, edge, arrow in ((own < low, low, "v"), (own > high, high, "^")):
             _points(axes, steps[beyond], np.full(beyond.sum(), edge), colour, marker=arrow, clip_on=False)
-    ticks = np.unique(np.linspace(0, len(steps) - 1, 4).round().astype(int))
+    ticks = np.unique(np.linspace(0, len(steps) - 1, 3 if len(steps) in (5, 6) else 4).round().astype(int))
     form = "%d %b\n%H:%M" if times[-1] - times[0] < timedelta(days=4) else "%d %b\n%Y"
     axes.set_xticks(ticks, [times[tick].strftime(form).lstrip("0") for tick in ticks])
     axes.set(xlim=(-0.6 - 0.02 * len(steps), 1.02 * len(steps) - 0.4), ylim=(low, high))

@@ -71,9 +71,9 @@ def ensemble(dossier: Dossier) -> Section:
             gain, noise = dossier.gain(run) - dossier.sign * single, dossier.noise(run) or 0
             side, size = "better" if gain > 0 else "worse", "more than" if abs(gain) > 2 * noise else "within"
             remarks.append(
-                f"It validates {score(abs(gain))} {side} than the best single member, which is {size} the noise."
+                f"It validates {score(abs(gain))} {side} than picking one member would, which is {size} the noise."
                 if abs(gain) > 1e-12
-                else "It validates the same as the best single member."
+                else "It validates just as picking one member would."
             )
     if dossier.ranked and dossier.gain(run) < dossier.gain(best := dossier.ranked[0]):
         remarks.append(f"The best validation score is {named(best)}'s, a lone model or one whose predictions are gone.")

@@ -82,6 +82,8 @@ def mistakes(dossier: Dossier) -> Section:
         given, badness = answers, np.abs(_errors(target, answers))
         answer = _about_numbers(target, answers)
     remarks = [f"These are {named(run)}'s answers for {len(card.rows):,} training rows that its models had not seen."]
+    if dossier.details(run).get("audit_rows"):
+        remarks[0] += " The other validation rows steered the search, and would flatter."
     if len(targets) > 1:
         answer = f"Of {len(targets)} targets, {target.name} scores worst: {answer[0].lower()}{answer[1:]}"
         remarks += [f"The {len(order)} targets that score worst are shown."] * (len(order) < len(targets))
