@@ -7,6 +7,7 @@ import io
 import os
 import pty
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -21,9 +22,9 @@ from rich.text import Text
 from tests.report.browser import chromium
 
 DOCS = Path(__file__).parent.parent / "docs"
-EARLIER = [("rf", "10s"), ("mlp", "10s"), ("lenet5", "10s"), ("convnet", "8s"), ("convnet", "16s")]
+EARLIER = [("rf", "10s"), ("mlp", "10s"), ("lenet5", "10s"), ("convnet", "7s")]
 SHOWN = "run practice-digits --ensemble --budget 45s"
-COLUMNS = 92
+COLUMNS = 104
 TERMINAL = """<meta charset="utf-8"><body style="margin: 0; background: #fff">
 <pre style="display: inline-block; margin: 0; padding: 18px 22px; background: #181d26; color: #e6e9ef;
 font: 14px/1.3 'DejaVu Sans Mono', Menlo, monospace">{code}</pre>"""
@@ -60,22 +61,23 @@ def photograph(page, picture, width, scale):
     image = Image.open(picture).convert("RGB")
     blank = Image.new("RGB", image.size, image.getpixel((0, -1)))
     margin, _, right, bottom = ImageChops.difference(image, blank).getbbox()
-    image = image.crop((0, 0, right + margin, bottom + margin))
-    image.quantize(256, Image.Quantize.FASTOCTREE).save(picture, optimize=True)
+    image = image.crop((0, 0, min(right + margin, image.width), bottom + margin))
+    image.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1).save(picture, optimize=True)
     print(f"{picture.name}: {image.width}×{image.height}, {picture.stat().st_size / 1000:.0f} kB")
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
         workspace = Path(folder).resolve()
-        for seed, (model, budget) in enumerate(EARLIER, 1):  # with other seeds, so that the last run reuses none
-            kagglebot(f"run practice-digits --model {model} --budget {budget} --seed {seed}", workspace)
+        for model, budget in EARLIER:
+            kagglebot(f"run practice-digits --model {model} --budget {budget}", workspace)
+        shutil.rmtree(workspace / "runs")  # so that the run shown is what a new user sees
         output = kagglebot(SHOWN, workspace).replace(f"{workspace}/", "")
         console = Console(file=io.StringIO(), record=True, width=COLUMNS)
         console.print(Text.from_ansi(f"\x1b[32m$\x1b[0m \x1b[1mkagglebot {SHOWN}\x1b[0m\n{output.rstrip()}"))
         page = console.export_html(theme=MONOKAI, code_format=TERMINAL, inline_styles=True)
         (workspace / "run.html").write_text(page, encoding="utf-8")
-        photograph(workspace / "run.html", DOCS / "run.png", 1000, 1.5)
+        photograph(workspace / "run.html", DOCS / "run.png", 1100, 1.5)
         kagglebot("report practice-digits --output report.html", workspace)
         photograph(workspace / "report.html", DOCS / "report.png", 1120, 1.25)
 
