@@ -13,6 +13,7 @@ from kagglebot.task.target import Target
 _GREEDY_ROUNDS = 16
 _MOST_RESAMPLES = 8
 _STEADY_ROWS = 12_000
+_FEW_MISRANKED = 5
 _STACK_SPREAD = 0.1
 """How far a stacker's weight is expected to lie from an equal share."""
 _TIE_BREAK = 1e-3  # small enough that probabilities never outweigh a vote
@@ -164,7 +165,11 @@ def stacker(evidence: Evidence) -> Rule:
 
 
 def _weights(members: Array, target: Target) -> Array:
-    if target.classifies and not target.learns_by_rank:  # log loss reads one chance a row, however many classes
+    # Near a perfect AUC the few misranked rows would set the weights.
+    by_rank = (
+        target.learns_by_rank and min(map(target.loss, members)) * np.bincount(target.truth).min() > _FEW_MISRANKED
+    )
+    if target.classifies and not by_rank:  # log loss reads one chance a row, however many classes
         true_chances = members[:, np.arange(len(target.truth)), target.truth]
         return _greedy(true_chances, lambda chances: float(-np.log(chances + 1e-15).mean()))
     return _greedy(members, target.loss)

@@ -144,3 +144,8 @@ def test_errors_that_a_group_shares_neither_flatter_the_score_nor_shrink_its_noi
     assert combine([blind], "stack").score < 0.3 * truth.std()
     assert combine([grouped], "stack").score > 0.8 * truth.std()
     assert combine([grouped], "majority").noise > 5 * combine([blind], "majority").noise
+
+
+def test_near_a_perfect_auc_a_poor_member_gets_no_weight_for_breaking_ties():
+    stack, truth = members([5, 0.7], rows=2400, classes=2)
+    assert blend_weights([evidence(stack, truth, "auc")])[1] < 0.07
