@@ -23,7 +23,7 @@ from kagglebot.training.budget import Budget
 from kagglebot.training.members import Pool
 from kagglebot.training.planner import Planner
 from kagglebot.training.recipe_files import find_recipe
-from kagglebot.training.recipes import Recipe, lone_model, read_recipe, suitable_models
+from kagglebot.training.recipes import Recipe, lone_model, read_recipe
 from kagglebot.training.runner import Runner
 from kagglebot.training.shelf import Shelf
 from kagglebot.training.store import Store
@@ -49,10 +49,13 @@ def run(venue: Venue, options: RunOptions, started: float | None = None) -> RunR
             budget.seconds = most
             venue.report(Note(f"The budget is cut to {most:.0f} s, to submit before the deadline."))
         metric_name = venue.host.metric_name()
-    task = venue.understand(metric_name)
+    task = venue.understand(metric_name, budget.paused)
     notable = (f"  {one.topic}: {one.conclusion} ({one.reason})" for one in task.findings if one.notable)
     venue.report(Note("\n".join([label(key), *notable])))
-    recipe, device = _choose_recipe(venue, options, recipe_file, task, budget)
+    recipe = _choose_recipe(venue, options, recipe_file, task)
+    device = choose_device(options.device, any(entry.model.uses_accelerator for entry in recipe.entries))
+    with budget.paused():
+        recipe = Weights(venue.settings.pretrained, device, venue.workspace.root, venue.report).supply(recipe)
 
     runner = Runner(task, Store(venue.workspace.runs(key)), device)
     trainer = Trainer(runner, Shelf(venue.workspace.runs(key)), budget, Pool(), venue.report)
@@ -86,29 +89,23 @@ def _is_open(venue: Venue) -> bool:
     return venue.host.takes_submissions()
 
 
-def _choose_recipe(
-    venue: Venue, options: RunOptions, file: Path | None, task: Task, budget: Budget
-) -> tuple[Recipe, str]:
-    """With the device that trains it."""
-    root = venue.workspace.root
-    if options.ensemble or file:
-        recipe = read_recipe(file or find_recipe(task.kind, venue.workspace), task, root)
-        choices = [replace(recipe, combine=options.combine or recipe.combine)]
-    else:
-        choices = [
-            lone_model(name, task, root) for name in ([options.model] if options.model else suitable_models(task))
-        ]
-    device = choose_device(options.device, any(entry.model.uses_accelerator for entry in choices[0].entries))
-    with budget.paused():
-        *preferred, last = map(Weights(venue.settings.pretrained, device, root, venue.report).supply, choices)
-    for recipe in preferred:
-        if not (obstacle := recipe.entries[0].obstacle):
-            return recipe, device
-        venue.report(Note(f"Left out {recipe.name}: {obstacle}."))
-    return last, device
+def _choose_recipe(venue: Venue, options: RunOptions, file: Path | None, task: Task) -> Recipe:
+    if not (options.ensemble or file):
+        return lone_model(options.model, task, venue.workspace.root)
+    recipe = read_recipe(file or find_recipe(task.kind, venue.workspace), task, venue.workspace.root)
+    return replace(recipe, combine=options.combine or recipe.combine)
+
+
+def _withdraw_pretrained(venue: Venue) -> None:
+    """A file that waits from before they were turned off must not be sent."""
+    waiting = [entry.run_id for entry in venue.submitter.history() if entry.run_id and entry.waiting]
+    members = {run_id: venue.ledger.details(run_id)["members"] for run_id in waiting}
+    venue.ledger.stop_waiting([run for run in waiting if any("weights" in one["params"] for one in members[run])])
 
 
 def _submit(venue: Venue, result: RunResult, run: Entry, merit: Merit) -> RunResult:
+    if not venue.settings.pretrained:
+        _withdraw_pretrained(venue)
     command = shlex.join(["kagglebot", "submit", run.file, "-c", venue.address, *venue.grading_options])
     try:
         outcome = Queue(venue.submitter, merit).send_best(run)

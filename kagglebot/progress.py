@@ -1,6 +1,7 @@
 """What the library tells its caller while it works."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 
@@ -19,6 +20,8 @@ class Advance:
 
 Report = Callable[[Note | Advance], None]
 """Called from worker threads too."""
+Unpacking = Callable[[], AbstractContextManager[None]]
+"""Entered for work that, like a download, is done once and outside the budget."""
 
 
 def ignore(event: Note | Advance) -> None:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -16,7 +17,7 @@ from kagglebot.hosts.competition import Competition, resolve
 from kagglebot.hosts.local import LocalHost
 from kagglebot.hosts.practice import PracticeHost
 from kagglebot.ledger.ledger import Ledger
-from kagglebot.progress import Report, ignore
+from kagglebot.progress import Report, Unpacking, ignore
 from kagglebot.settings import Settings, load_settings
 from kagglebot.submitting.submitter import Outcome, Submitter
 from kagglebot.task.findings import Hints
@@ -95,14 +96,14 @@ class Venue:
         given = [("--metric", self.hints.metric), *(("--target", name) for name in self.hints.target)]
         return [f"{option}={value}" for option, value in given if value and self.competition.folder]
 
-    def understand(self, metric_name: str | None) -> "Task":
-        """`metric_name` is the host's."""
+    def understand(self, metric_name: str | None, unpacking: Unpacking = nullcontext) -> "Task":
+        """`metric_name` is the host's. Image files are decoded inside `unpacking`."""
         from kagglebot.task.images.decoding import Decoder
         from kagglebot.task.understand import understand
 
         if metric_name not in self._tasks:
             folder, sharp = self.fetch(), self.settings.pretrained and bool(find_spec("timm"))
-            decoder = Decoder(self.workspace.decoded(self.competition.key), sharp, self.report)
+            decoder = Decoder(self.workspace.decoded(self.competition.key), sharp, self.report, unpacking)
             hints = replace(self.hints, extra_data=self._extra(folder))
             self._tasks[metric_name] = understand(folder, metric_name, hints, decoder)
         return self._tasks[metric_name]

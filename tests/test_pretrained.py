@@ -1,5 +1,8 @@
 """Those that are marked need the extra: `make test-pretrained`."""
 
+import sqlite3
+from contextlib import closing
+
 import pandas as pd
 import pytest
 
@@ -113,3 +116,21 @@ def test_weights_may_lie_in_a_folder(downloaded, photos, cli, workspace):
 def test_the_budget_chooses_between_a_head_and_fine_tuning(seconds, fine_tune, side):
     model = Backbone(side=224).shaped(seconds, lambda model: Pace(10, 100))
     assert (model.fine_tune, model.side) == (fine_tune, side)
+
+
+def test_photos_fall_back_on_the_convnet_if_the_backbone_cannot_load(photos, cli, monkeypatch):
+    monkeypatch.setattr("kagglebot.venue.find_spec", lambda name: True)
+    monkeypatch.setattr(weights, "find_spec", lambda name: None)
+    result = cli("run", photos, "--budget", "3s", "--json").json
+    assert (result["recipe"], list(result["left_out"])) == ("convnet", ["backbone"])
+
+
+def test_turning_them_off_withdraws_a_waiting_file_that_used_them(toy, cli, configure, workspace):
+    toy.daily_limit = 0
+    cli("run", "toy", "--recipe", "good.toml")
+    with closing(sqlite3.connect(workspace / "submissions" / "ledger.db")) as database, database:
+        database.execute("UPDATE runs SET details = json_set(details, '$.members[0].params.weights', 'any')")
+    toy.daily_limit = 5
+    configure(pretrained=False)
+    result = cli("run", "toy", "--recipe", "weak.toml", "--json").json
+    assert result["sent"] == result["submission"]

@@ -83,6 +83,6 @@ def _bands(dossier: Dossier, entry: Entry, noise: float) -> list[float]:
 
 
 def _order(validation: Array, public: Array, apart: float) -> tuple[int, int]:
-    """How many pairs the host puts in validation's order, and of how many that validate further `apart`."""
-    clear = np.subtract.outer(validation, validation) > apart
+    """How many pairs the host puts in validation's order, of how many untied ones that lie further `apart`."""
+    clear = (np.subtract.outer(validation, validation) > apart) & np.not_equal.outer(public, public)
     return int((np.subtract.outer(public, public)[clear] > 0).sum()), int(clear.sum())

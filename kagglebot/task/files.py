@@ -10,6 +10,7 @@ from kagglebot.task.findings import Hints
 from kagglebot.task.reading import TableFile
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".csv.gz", ".tsv.gz", ".csv.zip", ".tsv.zip")
+_NOT_UNPACKED = (".7z", ".rar", ".tar", ".tgz", ".tar.gz", ".tar.bz2")
 _HANDLED = "kagglebot needs train and test rows, as tables or images, and a sample submission; not agents or notebooks."
 
 
@@ -23,11 +24,15 @@ def find_sample(folder: Path, hints: Hints) -> Path:
 
 def find_table(folder: Path, role: str, hints: Hints) -> Path:
     """The train or test file."""
+    if role == "train" and hints.train is None and not any("train" in _stem(path) for path in _tables(folder, "*")):
+        with suppress(MissingFileError):
+            return _find(folder, role, None, "labels", "labels".__eq__)
+    return _find(folder, role, getattr(hints, role), role, lambda stem: role in stem and not _is_sample(stem))
 
-    def could_be(stem: str) -> bool:
-        return (role in stem and not _is_sample(stem)) or (role == "train" and stem == "labels")
 
-    return _find(folder, role, getattr(hints, role), role, could_be)
+def unused_tables(folder: Path) -> list[str]:
+    """Of a competition that has neither a train nor a test file."""
+    return [path.name for path in _tables(folder, "*") if not _is_sample(_stem(path)) and _stem(path) != "solution"]
 
 
 def refuse_joins(train: TableFile, test: TableFile) -> None:
@@ -98,6 +103,10 @@ def _find(folder: Path, role: str, given: str | None, usual_stem: str, could_be:
             raise InputError(f"The {role} file could be any of {names}. Name it as `{role}` in kagglebot.toml.")
         if likely:
             return likely[0]
+    if packed := [path.name for path in sorted(folder.glob("*")) if path.name.endswith(_NOT_UNPACKED)]:
+        raise MissingFileError(
+            f"{folder} has no {role} file. Unpack {', '.join(packed)} there: kagglebot opens only zips."
+        )
     raise MissingFileError(
         f"{folder} has no {role} file. If it has another name, set `{role}` in kagglebot.toml. {_HANDLED}"
     )

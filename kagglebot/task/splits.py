@@ -80,6 +80,14 @@ def split_table(
     return _at_random(targets)
 
 
+def split_by_unshared(columns: Sequence[Column], rows: int) -> Split | None:
+    """By the first column whose values recur in train and never in test, as a patient's id does."""
+    for column in columns:
+        if _kept_apart(groups := pd.factorize(column.cells, use_na_sentinel=False)[0], rows):
+            return _by_group(groups[:rows], f"by {column.name!r}", "train and test never share one")
+    return None
+
+
 def split_by_group(group: Column, rows: int) -> Split:
     groups = pd.factorize(group.cells[:rows], use_na_sentinel=False)[0]
     if groups.max() + 1 < _FOLDS:

@@ -10,18 +10,26 @@ from kagglebot.errors import InputError
 from kagglebot.pictures import Stock
 from kagglebot.task import roles
 from kagglebot.task.columns import read_column
-from kagglebot.task.files import MissingFileError, find_extra, find_sample, find_table, refuse_joins, tables_with
+from kagglebot.task.files import (
+    MissingFileError,
+    find_extra,
+    find_sample,
+    find_table,
+    refuse_joins,
+    tables_with,
+    unused_tables,
+)
 from kagglebot.task.findings import GIVEN, Finding, Hints, listed
 from kagglebot.task.goal import Goal, read_goal
 from kagglebot.task.images import pixels
 from kagglebot.task.images.decoding import Decoder
 from kagglebot.task.images.from_files import NamedImages
 from kagglebot.task.images.library import Library
-from kagglebot.task.images.listings import Listing, rows_to_learn, rows_to_predict
+from kagglebot.task.images.listings import Listing, refuse_unknown_spelling, rows_to_learn, rows_to_predict
 from kagglebot.task.labels import MIN_ROWS
 from kagglebot.task.reading import TableFile
 from kagglebot.task.row_files import FileRows
-from kagglebot.task.splits import Split, split_as_given, split_by_group, split_images
+from kagglebot.task.splits import Split, split_as_given, split_by_group, split_by_unshared, split_images
 from kagglebot.task.submission import Sample
 from kagglebot.task.table import Table
 from kagglebot.task.task import Images, Task
@@ -65,6 +73,11 @@ def understand(
         refuse_joins(train_file, test_file)
     goal = read_goal(labelled, sample, metric_name, hints, train_file.is_comma_separated)
     findings += goal.findings + of_rows
+    if isinstance(train_file, Listing):
+        refuse_unknown_spelling(goal, sample)
+        if unused := unused_tables(folder) if isinstance(test_file, Listing) else []:
+            reason = "if it groups the images, as by a patient, set `train` and `group`, or validation will flatter"
+            findings.append(Finding("not used", listed(unused), reason, notable=True))
     train_rows, test_rows = (
         FileRows(role, len(own), id_name, own.get(id_column), used)
         for role, own, used in (
@@ -82,7 +95,7 @@ def understand(
     elif features := _from_pixels(train, test, pixel_names, goal, hints):
         findings.append(_describe(features, "neighbouring columns are alike as pixels are"))
     if features:
-        split = _image_split(split, train, goal, hints)
+        split = _image_split(split, train, test, named.others if named else [], goal, hints)
     else:
         reader = TableReader(
             train, test, train_rows, test_rows, targets, id_column, train_file.is_comma_separated, hints, findings
@@ -143,11 +156,14 @@ def _describe(images: Images, reason: str) -> Finding:
     return Finding("rows", f"{rows:,} training and {len(images.test):,} test images, {shape}", reason, notable=True)
 
 
-def _image_split(given: Split | None, train: pd.DataFrame, goal: Goal, hints: Hints) -> Split:
+def _image_split(
+    given: Split | None, train: pd.DataFrame, test: pd.DataFrame, others: list[str], goal: Goal, hints: Hints
+) -> Split:
     if hints.weight or hints.extra_data:
         raise InputError("`weight` and `extra_data` work with tables, but these rows are images.")
     if given or not hints.group:
-        return given or split_images(goal.targets[0].truth)
+        columns = [read_column(train[name], test[name]) for name in others]
+        return given or split_by_unshared(columns, len(train)) or split_images(goal.targets[0].truth)
     if hints.group not in train:
         raise InputError(f"`group` is {hints.group!r}, but the train file has no such column.")
     return split_by_group(read_column(train[hints.group], train[hints.group][:0]), len(train))

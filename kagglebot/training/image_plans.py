@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from kagglebot.models.base import ImageModel, Pace
 from kagglebot.training.budget import Budget
-from kagglebot.training.plans import MARGIN, Plan, in_waves
+from kagglebot.training.plans import MARGIN, LeftOutError, Plan, in_waves
 from kagglebot.training.runner import Runner
 
 LEAST_FOLDS = 2
@@ -34,5 +34,6 @@ def plan_images(model: ImageModel, asked_folds: int | None, runner: Runner, budg
         return MARGIN * (due - budget.spent - once) / len(waves)
 
     model = model.shaped(seconds_per_wave(), measure)
-    pace = measure(model)
+    if (pace := measure(model)).once > 1.5 * seconds:  # it would take the later members' time
+        raise LeftOutError
     return Plan(model.sized(pace.affordable(seconds_per_wave(pace.once))), pace, waves)

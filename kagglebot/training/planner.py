@@ -31,6 +31,9 @@ class Planner:
 
     def train(self) -> None:
         self._train_entries(self._restore())
+        if not self.pool.planned and self.recipe.fallback:
+            self.recipe = self.recipe.fallback
+            self._train_entries(self._restore())
         if not self.pool.planned:
             reasons = " ".join(f"{name}: {reason}." for name, reason in self.left_out.items())
             raise KagglebotError(f"Nothing could be trained. {reasons}")

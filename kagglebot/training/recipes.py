@@ -1,7 +1,7 @@
 """Recipes: TOML files that list members, the most valuable first."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -45,6 +45,8 @@ class Recipe:
     combine: str = "single"
     keep_all: bool = False
     grow: bool = False
+    fallback: "Recipe | None" = None
+    """Takes its place if none of its members can be trained."""
 
 
 class _MemberTable(BaseModel):
@@ -85,7 +87,11 @@ def read_recipe(path: Path, task: Task, root: Path = Path()) -> Recipe:
     return Recipe(path.stem, tuple(entries.values()), file.combine, file.keep_all, file.grow)
 
 
-def lone_model(name: str, task: Task, root: Path = Path()) -> Recipe:
+def lone_model(name: str | None, task: Task, root: Path = Path()) -> Recipe:
+    """With no name, the model that suits the task best."""
+    if name is None and isinstance(task.features, Images) and task.features.train.stock.sharp:
+        return replace(lone_model("backbone", task), fallback=lone_model(_most_suitable(task), task))
+    name = name or _most_suitable(task)
     model = _model(name, {}, task, root, "--model")
     if isinstance(model, TableModel) and isinstance(task.features, Table) and (reason := model.unsuited(task.features)):
         raise InputError(f"Model {name} does not suit this competition: {reason}.")
@@ -113,13 +119,7 @@ def _model(name: str, params: dict[str, Any], task: Task, root: Path, where: str
     return model.model_copy(update={"code": "+".join(fingerprints)}) if fingerprints else model
 
 
-def suitable_models(task: Task) -> list[str]:
-    """The best first. The last needs no pretrained weights."""
-    is_photo = isinstance(task.features, Images) and task.features.train.stock.sharp
-    return ["backbone"] * bool(is_photo) + [_from_scratch(task)]
-
-
-def _from_scratch(task: Task) -> str:
+def _most_suitable(task: Task) -> str:
     if task.kind == "images":
         return "convnet"
     table = task.features

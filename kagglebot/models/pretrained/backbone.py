@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from threading import Lock
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 from weakref import WeakKeyDictionary
 
 import torch
@@ -13,6 +13,7 @@ from pydantic import Field, PositiveFloat
 from torch import Tensor, nn
 from torch.nn import functional
 
+from kagglebot.arrays import Array
 from kagglebot.models.base import Context, Fit, ImageFold, ImageModel, Knobs, Pace, Span
 from kagglebot.models.networks import loop
 from kagglebot.models.networks.batches import as_inputs, channels_last, training_batches
@@ -33,24 +34,28 @@ _EMBEDDING = Lock()
 _EMBEDDED: WeakKeyDictionary[Stock, dict[tuple[object, ...], Tensor]] = WeakKeyDictionary()
 
 
-class Presented(nn.Module):
+class _Standardised(nn.Module):
+    def __init__(self, centre: Tensor, spread: Tensor) -> None:
+        super().__init__()
+        self.centre, self.spread = nn.Buffer(centre), nn.Buffer(spread)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return (inputs - self.centre) / self.spread
+
+
+class _Presented(_Standardised):
     """Images as the network saw them when it was first trained."""
 
-    mean: Tensor
-    spread: Tensor
+    def __init__(self, side: int, facts: dict[str, Any]) -> None:
+        super().__init__(*(torch.tensor(facts[name]).view(-1, 1, 1) for name in ("mean", "std")))
+        self.side, self.fixed_size = side, facts["input_size"][1:] if facts.get("fixed_input_size") else None
 
-    def __init__(self, side: int, facts: dict[str, object]) -> None:
-        super().__init__()
-        self.side, self.fixed_size = side, facts["input_size"][1:] if facts.get("fixed_input_size") else None  # type: ignore[index]
-        self.register_buffer("mean", torch.tensor(facts["mean"]).view(-1, 1, 1))
-        self.register_buffer("spread", torch.tensor(facts["std"]).view(-1, 1, 1))
-
-    def forward(self, images: Tensor) -> Tensor:
-        scale = self.side / math.sqrt(math.prod(images.shape[2:]))
-        size = tuple(self.fixed_size or (round(scale * one) for one in images.shape[2:]))
-        if size != images.shape[2:]:
-            images = functional.interpolate(images, size, mode="bilinear", antialias=scale < 1)
-        return channels_last((images[:, :3] - self.mean) / self.spread)  # which also makes grey three channels
+    def forward(self, inputs: Tensor) -> Tensor:
+        scale = self.side / math.sqrt(math.prod(inputs.shape[2:]))
+        size = tuple(self.fixed_size or (round(scale * one) for one in inputs.shape[2:]))
+        if size != inputs.shape[2:]:
+            inputs = functional.interpolate(inputs, size, mode="bilinear", antialias=scale < 1)
+        return channels_last(super().forward(inputs[:, :3]))  # which also makes grey three channels
 
 
 class Backbone(Pretrained, NetworkModel):
@@ -111,7 +116,7 @@ class Backbone(Pretrained, NetworkModel):
         per_image, predicted = (time.perf_counter() - began) / max(count, 1), len(data.validation) + len(data.test)
         if self.fine_tune is None:
             return Pace(per_image * predicted, per_image * _TRAINING_COST * len(data.truth))
-        blank, began = torch.zeros(len(data.truth), width), time.perf_counter()
+        blank, began = torch.zeros(1, width).expand(int(data.features.rows.max()) + 1, -1), time.perf_counter()
         self._head(blank, data, context, _LEAST_HEAD_STEPS)
         per_epoch = (time.perf_counter() - began) * self._head_steps(data, 1) / _LEAST_HEAD_STEPS
         known = self._embedding_key(context) in _EMBEDDED.get(data.features.sharp.stock, {})
@@ -121,20 +126,25 @@ class Backbone(Pretrained, NetworkModel):
         if self.fine_tune:
             return super().fit(_sharpened(data), context)
         tune_this_thread(context)
-        parts = (data.features, data.validation, data.test)
-        learned, validation, test = (self._embeddings(one.sharp, context) for one in parts)
-        centre, scale = learned.mean(dim=0), learned.var(dim=0).mean().sqrt().clamp(1e-6)
-        head = self._head(learned.sub_(centre).div_(scale), data, context, self._head_steps(data, self.epochs))
-        chances = [loop.predict(head, [(one - centre) / scale], Precision("cpu")) for one in (validation, test)]
-        return Fit(chances[0].softmax(dim=1).numpy(), chances[1].softmax(dim=1).numpy())
+        head = self._head(
+            self._embeddings(data.features.sharp.stock, context), data, context, self._head_steps(data, self.epochs)
+        )
+
+        def chances(pictures: Pictures) -> Array:
+            embeddings = self._embeddings(pictures.sharp.stock, context)
+            batches = (embeddings[rows].float() for rows in torch.tensor(pictures.rows).split(4096))
+            return loop.predict(head, batches, Precision("cpu")).softmax(dim=1).numpy()
+
+        return Fit(chances(data.validation), chances(data.test))
 
     def _body(self) -> tuple[nn.Module, int]:
         """From images to embeddings, and their width."""
         import timm
 
         assert self.side
-        network = timm.create_model(f"local-dir:{self.folder}", pretrained=True, num_classes=0)
-        return nn.Sequential(Presented(self.side, network.pretrained_cfg), network), network.head_hidden_size
+        with self.loading() as folder:
+            network = timm.create_model(f"local-dir:{folder}", pretrained=True, num_classes=0)
+        return nn.Sequential(_Presented(self.side, network.pretrained_cfg), network), network.head_hidden_size
 
     def _embedded_chunks(self, pictures: Pictures, context: Context) -> Iterator[Tensor]:
         with Randomness(0, "cpu").initialising():
@@ -145,20 +155,21 @@ class Backbone(Pretrained, NetworkModel):
             images = as_inputs(torch.from_numpy(chunk).to(context.device))
             yield loop.predict(body, [images], Precision.fastest(context.device)).cpu()
 
-    def _embeddings(self, pictures: Pictures, context: Context) -> Tensor:
-        """They never see a label, so all folds share them."""
+    def _embeddings(self, stock: Stock, context: Context) -> Tensor:
+        """Of every image. They never see a label, so all folds share them."""
         with _EMBEDDING:
-            made, key = _EMBEDDED.setdefault(pictures.stock, {}), self._embedding_key(context)
+            made, key = _EMBEDDED.setdefault(stock, {}), self._embedding_key(context)
             if key not in made:
-                whole, chunks, count = pictures.stock.whole(), [], 0
-                for chunk in self._embedded_chunks(whole, context):
-                    chunks.append(chunk.half())
-                    count += len(chunk)
-                    if not context.tick(0.9 * count / len(whole)):
-                        raise RuntimeError("the budget ended before it had seen every image")
                 made.clear()
-                made[key] = torch.cat(chunks)
-            return made[key][torch.from_numpy(pictures.rows)].float()
+                whole, every, count = stock.whole(), torch.zeros(0), 0
+                for chunk in self._embedded_chunks(whole, context):
+                    every = every if count else torch.empty(len(whole), chunk.shape[1], dtype=torch.float16)
+                    every[count : count + len(chunk)] = chunk
+                    count += len(chunk)
+                    if not context.tick(0.9 * count / len(whole)) and count < len(whole):
+                        raise RuntimeError("the budget ended before it had seen every image")
+                made[key] = every
+            return made[key]
 
     def _embedding_key(self, context: Context) -> tuple[object, ...]:
         return self.weights, self.side, context.device
@@ -168,9 +179,13 @@ class Backbone(Pretrained, NetworkModel):
 
     def _head(self, embeddings: Tensor, data: ImageFold, context: Context, steps: int) -> nn.Module:
         random = Randomness(context.seed, "cpu")
+        rows = torch.tensor(data.features.rows)
+        spread, centre = torch.std_mean(embeddings[rows[:: 1 + len(rows) // 5000]].float(), dim=0)
+        scaling = _Standardised(centre, spread.square().mean().sqrt().clamp(1e-6))
         with random.initialising():
-            head = nn.Sequential(Dropout(self.dropout, random), nn.Linear(embeddings.shape[1], len(data.classes)))
-        batches = training_batches(embeddings, torch.from_numpy(data.truth), _HEAD_BATCH, random)
+            head = nn.Sequential(scaling, Dropout(self.dropout, random), nn.Linear(len(centre), len(data.classes)))
+        picks = training_batches(rows, torch.tensor(data.truth), _HEAD_BATCH, random)
+        batches = ((embeddings[some].float(), labels) for some, labels in picks)
         optimizer = Adam(list(head.parameters()), _HEAD_RATE, weight_decay=0.1)
         loop.train(head, batches, self.loss(head), [optimizer], Precision("cpu"), steps)
         return head

@@ -1,6 +1,7 @@
 """What pretrained models share: weights that are named on Hugging Face, or lie in a folder."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import ClassVar
 
@@ -23,10 +24,14 @@ class Pretrained(Model):
 
     weights: str | None = None
 
-    @property
-    def folder(self) -> Path:
+    @contextmanager
+    def loading(self) -> Iterator[Path]:
+        """Yields the weights' folder."""
         assert self.weights, "the run settles them"
-        return stored_weights(self.weights) or download_weights(self.weights)
+        try:
+            yield stored_weights(self.weights) or download_weights(self.weights)
+        except OSError as error:  # which would pass for a full disk, and end the run
+            raise RuntimeError(f"its weights cannot be loaded ({error})") from error
 
 
 def stored_weights(name: str) -> Path | None:

@@ -67,7 +67,8 @@ class OnSentences(Pretrained, TableModel):
         from kagglebot.models.networks.precision import Precision
 
         disable_progress_bar()
-        encoder = SentenceTransformer(str(self.folder), device=device, local_files_only=True)
+        with self.loading() as folder:
+            encoder = SentenceTransformer(str(folder), device=device, local_files_only=True)
         encoder.max_seq_length = min(encoder.max_seq_length, _MOST_TOKENS)
         return encoder.to(Precision.fastest(device).dtype)
 

@@ -8,7 +8,7 @@ import shutil
 import zipfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from kagglebot.arrays import Array
 from kagglebot.machine import need_disk, usable_cores
 from kagglebot.pictures import Stock
-from kagglebot.progress import Advance, Report, ignore
+from kagglebot.progress import Advance, Report, Unpacking, ignore
 from kagglebot.task.images.library import ImageFile
 from kagglebot.workspace import make_private
 
@@ -51,14 +51,17 @@ class Decoder:
     sharp: bool = False
     """Whether to keep a larger copy too, for pretrained networks."""
     report: Report = ignore
+    unpacking: Unpacking = nullcontext
 
     def decode(self, files: Sequence[ImageFile], side: int | None) -> Decoded:
         stamps = [(file.name, file.size, file.stamp) for file in files]
         folder = self.cache / hashlib.sha256(repr((_VERSION, side, self.sharp, stamps)).encode()).hexdigest()[:16]
-        with FileLock(make_private(self.cache) / "lock"):
+        with self.unpacking(), FileLock(make_private(self.cache) / "lock"):
             with suppress(FileNotFoundError, ValueError, EOFError):
                 return _stored(folder)
-            for stale in self.cache.glob("*/"):
+            shutil.rmtree(folder, ignore_errors=True)
+            # The latest may be in use, by a run with other settings.
+            for stale in sorted(self.cache.glob("*/"), key=lambda path: path.stat().st_mtime)[:-1]:
                 shutil.rmtree(stale)
             folder.mkdir()
             self._write(folder, files, side or USUAL_SIDE)
@@ -68,13 +71,13 @@ class Decoder:
         faults, cores = {}, usable_cores()
         with ExitStack() as stack:
             reader, pool = _Reader(files, stack), stack.enter_context(ThreadPoolExecutor(cores))
-            shapes = _shapes(reader, files, side, self.sharp)
+            shapes, peak = _study(reader, files, side, self.sharp)
             need_disk(folder, len(files) * sum(map(math.prod, shapes.values())), "Decoding the images")
             arrays = [stack.enter_context((folder / f"{name}.npy").open("wb")) for name in shapes]
             for array, shape in zip(arrays, shapes.values(), strict=True):
                 header = {"descr": "|u1", "fortran_order": False, "shape": (len(files), *shape)}
                 np.lib.format.write_array_header_1_0(array, header)
-            decode, row = partial(_decoded, reader, list(shapes.values()), max(side, SHARP_SIDE)), 0
+            decode, row = partial(_decoded, reader, list(shapes.values()), max(side, SHARP_SIDE), peak), 0
             while row < len(files):
                 self.report(Advance("decode images", row / len(files)))
                 firsts = range(row, min(row + 4 * cores * _FILES_AT_ONCE, len(files)), _FILES_AT_ONCE)
@@ -115,29 +118,35 @@ class _Reader:
             yield image
 
 
-def _shapes(reader: _Reader, files: Sequence[ImageFile], side: int, sharp: bool) -> dict[str, Shape]:
-    """The typical image's, shrunk to the area of a square of each copy's side."""
-    sizes, channels = [], 1
+def _study(reader: _Reader, files: Sequence[ImageFile], side: int, sharp: bool) -> tuple[dict[str, Shape], float]:
+    """The typical shape, shrunk to a square's area for each copy, and the value that is white in deep images."""
+    sizes, channels, peak = [], 1, 0.0
     for file in files[:: 1 + len(files) // _FILES_STUDIED]:
         with suppress(Exception), reader.opened(file) as image:
             on_its_side = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
             sizes.append(image.size if on_its_side else image.size[::-1])
             channels = channels if Image.getmodebase(image.mode) == "L" and image.mode != "P" else 3
+            peak = max(peak, float(np.nanmax(np.asarray(image)))) if _is_deep(image) else peak
     height, width = np.median(sizes or [(side, side)], axis=0)
     own_side, stretch = math.sqrt(height * width), math.sqrt(np.clip(height / width, 1 / 4, 4))
     sides = {"usual": min(own_side, side)}
     largest = min(own_side, SHARP_SIDE, math.sqrt(_MOST_SHARP_BYTES / channels / len(files)))
     if sharp and largest > 1.25 * side:
         sides["sharp"] = largest
-    return {name: (channels, max(round(one * stretch), 8), max(round(one / stretch), 8)) for name, one in sides.items()}
+    shapes = {
+        name: (channels, max(round(one * stretch), 8), max(round(one / stretch), 8)) for name, one in sides.items()
+    }
+    return shapes, peak or 2**16 - 1
 
 
-def _decoded(reader: _Reader, shapes: list[Shape], least_side: int, file: ImageFile) -> tuple[list[bytes], str | None]:
+def _decoded(
+    reader: _Reader, shapes: list[Shape], least_side: int, peak: float, file: ImageFile
+) -> tuple[list[bytes], str | None]:
     try:
         with reader.opened(file) as image:
             image.draft(None, (least_side, least_side))  # a JPEG can skip the detail that would be thrown away
             ImageOps.exif_transpose(image, in_place=True)
-            flat = _flattened(image).convert("L" if shapes[0][0] == 1 else "RGB")
+            flat = _flattened(image, peak).convert("L" if shapes[0][0] == 1 else "RGB")
         return [_planes(flat, shape).tobytes() for shape in shapes], None
     except UnidentifiedImageError:
         fault = "it is not an image"
@@ -146,10 +155,16 @@ def _decoded(reader: _Reader, shapes: list[Shape], least_side: int, file: ImageF
     return [bytes(math.prod(shape)) for shape in shapes], fault
 
 
-def _flattened(image: Image.Image) -> Image.Image:
+def _is_deep(image: Image.Image) -> bool:
+    """Whether a pixel has over 8 bits, which converting would clip."""
+    return image.mode.startswith(("I", "F"))
+
+
+def _flattened(image: Image.Image, peak: float) -> Image.Image:
     """With 8 bits a channel, and on white as a viewer shows it."""
-    if image.mode.startswith("I"):  # converting would clip 16 bits to white
-        return Image.fromarray((np.asarray(image) >> 8).clip(0, 255).astype(np.uint8))
+    if _is_deep(image):
+        scaled = np.nan_to_num(np.asarray(image, np.float32)) * (255 / peak)
+        return Image.fromarray(scaled.round().clip(0, 255).astype(np.uint8))
     if image.has_transparency_data:
         return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return image

@@ -26,6 +26,8 @@ class Naming:
     cells: "pd.Series[str]"
     library: Library
     has_extensions: bool
+    coverage: float
+    """The share of a sample of the cells that have an image."""
 
 
 @dataclass(frozen=True)
@@ -47,15 +49,16 @@ class NamedImages:
 
     @property
     def are_the_rows(self) -> bool:
-        return self.train.has_extensions or len(self.others) <= _MOST_OTHER_COLUMNS
+        complete = min(self.train.coverage, self.test.coverage) > 0.9
+        return self.train.has_extensions or len(self.others) <= _MOST_OTHER_COLUMNS * complete
 
     def read(self, decoder: Decoder, hints: Hints, findings: list[Finding]) -> tuple[Images, Array]:
         """Every row's image, and which training rows have one."""
         cells = [*self.train.cells, *self.test.cells]
         found = [one.library.find(cell) for one in (self.train, self.test) for cell in one.cells]
         count = len(self.train.cells)
-        if len(set(filter(None, found[count:])).intersection(found[:count])) > len(self.test.cells) / 2:
-            raise InputError("The test rows name the training images. Are the test images missing?")
+        if len(set(filter(None, found[count:])).intersection(found[:count])) > min(count, len(self.test.cells)) / 2:
+            raise InputError("Train and test name the same images. Are the training or test images missing?")
         files = list(dict.fromkeys(filter(None, found)))
         decoded, places = decoder.decode(files, hints.image_side), {file: row for row, file in enumerate(files)}
         rows = np.array([places[file] if file else 0 for file in found])
@@ -94,6 +97,6 @@ def _naming(library: Library, role: str, table: pd.DataFrame, id_name: str, targ
     ]
     for pool in (library.for_role(role), library):
         for name in sorted(names, key=lambda name: (not extended[name], name != id_name)):
-            if sum(bool(pool.matches(cell)) for cell in columns[name]) > len(studied) / 2:
-                return Naming(as_text(table[name]), pool, bool(extended[name]))
+            if (coverage := sum(bool(pool.matches(cell)) for cell in columns[name]) / len(studied)) > 0.5:
+                return Naming(as_text(table[name]), pool, bool(extended[name]), coverage)
     return None

@@ -59,6 +59,8 @@ class Library:
         folders, _, name = _plain(cell).replace("\\", "/").rpartition("/")
         found = self._by_name.get(name) or self._by_stem.get(stem := _stem(name)) or self._by_number.get(_number(stem))
         inside = [part for part in folders.split("/") if part not in ("", ".", "..")]
+        if found and inside and inside[-1] in self._folder_names:  # cat/12.jpg is never dog/12.jpg
+            found = [one for one in found if _plain(one.folder).rpartition("/")[2] == inside[-1]]
         while found and len(found) > 1 and inside:  # a path may start anywhere, such as /kaggle/input
             if narrowed := [one for one in found if f"/{_plain(one.folder)}".endswith("/" + "/".join(inside))]:
                 return narrowed
@@ -72,6 +74,10 @@ class Library:
                 "Remove one, or list the folders to use as `images` in kagglebot.toml."
             )
         return found[0] if found else None
+
+    @cached_property
+    def _folder_names(self) -> set[str]:
+        return {_plain(folder).rpartition("/")[2] for folder in {file.folder for file in self.files}}
 
     @cached_property
     def _by_name(self) -> dict[str, list[ImageFile]]:

@@ -7,9 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from kagglebot.errors import InputError
+from kagglebot.task.goal import Goal
 from kagglebot.task.images.library import Library, role_of
+from kagglebot.task.metrics import Needs
 from kagglebot.task.reading import TableFile
-from kagglebot.task.submission import Sample
+from kagglebot.task.submission import Sample, as_number
 
 
 class Listing(TableFile):
@@ -29,6 +31,12 @@ def rows_to_predict(sample: Sample, path: Path) -> Listing:
 def rows_to_learn(library: Library, sample: Sample, folder: Path) -> Listing:
     """Each image's class is its folder, or else starts its name, as in cat.12.jpg."""
     files = [file for file in library.files if role_of(file.folder) == "train"]
+    tops = {_down_to_role(folder) for folder in {file.folder for file in files}}
+    if len(others := sorted(tops)) > 1:
+        raise InputError(
+            f"Both {others[0]} and {others[1]} could hold the classes' folders. "
+            "List one, with the test images' folder, as `images` in kagglebot.toml."
+        )
     if not files:
         asked = {file for one in sample.ids for file in library.matches(one)}
         unlabelled = {file.folder for file in asked}
@@ -48,3 +56,19 @@ def rows_to_learn(library: Library, sample: Sample, folder: Path) -> Listing:
     target = sample.header[1] if len(sample.header) == 2 else "the folder"
     rows = pd.DataFrame({sample.header[0]: ["/".join(path) for path in paths], target: labels})
     return Listing(folder.joinpath(*paths[0][:depth]), rows, reason)
+
+
+def refuse_unknown_spelling(goal: Goal, sample: Sample) -> None:
+    """Folders named cat and dog do not say which of them the submission calls 1."""
+    target = goal.targets[0]
+    numbered = all(as_number(label) is not None for label in target.classes)
+    if target.metric.needs is not Needs.CHANCES and as_number(sample.example[0]) is not None and not numbered:
+        raise InputError(
+            f"The sample submission holds numbers, but the images' classes are words, such as {target.classes[0]!r}. "
+            "Add a train.csv that gives each image's name and its label as the submission needs it."
+        )
+
+
+def _down_to_role(folder: str) -> str:
+    parts = folder.split("/")
+    return next(top for end in range(len(parts)) if role_of(top := "/".join(parts[: end + 1])))

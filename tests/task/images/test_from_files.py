@@ -91,9 +91,9 @@ def as_ink_on_nothing(image):
         lambda image: encoded(image.convert("RGB").resize((84, 56))),
         lambda image: encoded(image.convert("P"), ".gif"),
         lambda image: encoded(image.convert("CMYK"), ".jpg", quality=98),
-        lambda image: encoded(Image.fromarray(np.asarray(image).astype(np.uint16) * 257)),
+        lambda image: encoded(Image.fromarray(np.asarray(image).astype(np.uint16) * 16)),
     ],
-    ids=["EXIF", "RGBA", "larger", "palette", "CMYK", "16 bits"],
+    ids=["EXIF", "RGBA", "larger", "palette", "CMYK", "12 bits"],
 )
 def test_an_image_is_the_same_however_it_was_saved(save):
     task = understood(by_id() | {"train/0.png": save(pictures(1)[0][0])})
@@ -117,7 +117,8 @@ def test_images_are_decoded_once_and_again_if_one_changes(monkeypatch):
     cached.write_bytes(cached.read_bytes()[:1000])
     assert understood({}).data_hash == first
     assert understood({"train/0.png": by_id()["train/1.png"]}).data_hash != first
-    assert len(list(Path("data", ".decoded").glob("*/"))) == 1
+    understood({}, image_side=9)
+    assert len(list(Path("data", ".decoded").glob("*/"))) == 2
 
 
 def test_memory_stays_far_below_the_decoded_size(monkeypatch):
@@ -159,6 +160,17 @@ def test_unreadable_images_are_named_and_a_test_one_still_gets_a_row(cli, quick_
             lambda files: {name: one for name, one in files.items() if name != "train.csv"},
             "nor a folder for each class",
         ),
+        (lambda files: {name: one for name, one in by_id(30, 70).items() if "train/" not in name}, "same images"),
+        (lambda files: in_class_folders(files) | {"train_extra/1/a.png": b""}, "Both train and train_extra"),
+        (lambda files: in_class_folders(files, "train/word{label}/{number}.png"), "classes are words"),
+        (
+            lambda files: {
+                name.replace("/0.png", ".7z"): one
+                for name, one in files.items()
+                if name[-6:] == "/0.png" or ".csv" in name
+            },
+            "Unpack test.7z, train.7z",
+        ),
         (lambda files: files | {"test.zip": b"PK"}, "not a whole zip"),
     ],
 )
@@ -183,6 +195,15 @@ def test_a_group_of_images_stays_in_one_fold():
     files = by_id()
     files["train.csv"] = files["train.csv"].assign(patient=np.arange(60) // 4)
     assert not np.ptp(understood(files, group="patient").split.folds.reshape(-1, 4), axis=1).any()
+    test = {"test.csv": pd.DataFrame({"id": range(20), "patient": range(100, 120)})}
+    assert not np.ptp(understood(test).split.folds.reshape(-1, 4), axis=1).any()
+
+
+def test_a_missing_image_never_takes_its_namesakes_place():
+    files = moved(by_id(), lambda name: name.replace("train/", "train/dog/"))
+    paths = [f"{'cat' if number == 3 else 'dog'}/{number}.png" for number in range(60)]
+    task = understood(files | {"train.csv": files["train.csv"].assign(id=paths), "train/cat/a.png": b""})
+    assert 3 not in task.train_file.used
 
 
 @pytest.mark.parametrize(("metric", "bar"), [("r2", 0.3), ("qwk", 0.4)])
