@@ -2,9 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-PRETRAINED := .venv-pretrained
+KAGGLE_PYTHON ?= python3.13
+KAGGLE := $(CURDIR)/.venv-kaggle
 
-.PHONY: demo test test-pretrained install workflow
+.PHONY: demo test test-kaggle-image install workflow
 
 demo: $(INSTALLED)
 	$(BIN)/kagglebot run practice-digits --ensemble --budget 45s
@@ -15,13 +16,14 @@ test: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/pytest -q -n 2
 
-# timm needs a torchvision that matches torch, so these tests have an environment of their own. They download weights.
-test-pretrained: $(PRETRAINED)/.installed
-	$(PRETRAINED)/bin/pytest -q -m pretrained tests/test_pretrained.py
+# Runs pushed notebooks, and the pretrained models, on the libraries of Kaggle's image. It downloads several GB.
+test-kaggle-image: $(INSTALLED) $(KAGGLE)/.installed
+	$(KAGGLE)/bin/pytest -q -m pretrained tests/test_pretrained.py
+	NOTEBOOK_PYTHON=$(KAGGLE)/bin/python $(BIN)/pytest -q -n 2 tests/notebooks
 
-$(PRETRAINED)/.installed: pyproject.toml
-	$(PYTHON) -m venv $(PRETRAINED)
-	$(PRETRAINED)/bin/python -m pip install --quiet torch==2.14.1 torchvision==0.29.1 hypothesis pytest --editable '.[pretrained]'
+$(KAGGLE)/.installed: tests/kaggle-image.txt
+	$(KAGGLE_PYTHON) -m venv $(KAGGLE)
+	$(KAGGLE)/bin/python -m pip install --quiet --requirement $<
 	touch $@
 
 install: $(INSTALLED)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 from kagglebot.errors import InputError
 from kagglebot.ledger.listing import entries, entry_facts
 from kagglebot.ledger.records import Entry
-from kagglebot.options import Combine, Device, RunOptions, parse_duration
+from kagglebot.options import Combine, Device, Place, RunOptions, parse_duration
 from kagglebot.progress import ignore
 from kagglebot.results import RunResult
 from kagglebot.workspace import Workspace
@@ -20,11 +20,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Function = TypeVar("Function", bound=Callable[..., float])
-Place = str | PathLike[str]
+Location = str | PathLike[str]
 
 
 def run(
-    competition: Place | None = None,
+    competition: Location | None = None,
     *,
     ensemble: bool = False,
     recipe: str | None = None,
@@ -37,17 +37,18 @@ def run(
     seed: int = 0,
     submit: bool = True,
     if_better: bool = False,
-    workspace: Place = ".",
+    on: Literal["local", "ray", "kaggle"] | None = None,
+    workspace: Location = ".",
     progress: bool = True,
 ) -> RunResult:
     """What `kagglebot run` does. A budget given as a number is in seconds. Raises KagglebotError."""
     started = time.monotonic()
     try:
-        choices = Combine(combine) if combine else None, Device(device)
+        choices = Combine(combine) if combine else None, Device(device), Place(on) if on else None
     except ValueError as error:
         raise InputError(f"{error}.") from None
     seconds = parse_duration(budget if isinstance(budget, str) else f"{budget:f}s")
-    options = RunOptions(ensemble, recipe, model, choices[0], seconds, choices[1], seed, submit, if_better)
+    options = RunOptions(ensemble, recipe, model, choices[0], seconds, choices[1], seed, submit, if_better, choices[2])
     from kagglebot import pipeline
     from kagglebot.cli.progress import progress_display
     from kagglebot.venue import Venue
@@ -58,7 +59,9 @@ def run(
         return pipeline.run(venue, options, started)
 
 
-def history(competition: Place | None = None, *, everything: bool = False, workspace: Place = ".") -> "pd.DataFrame":
+def history(
+    competition: Location | None = None, *, everything: bool = False, workspace: Location = "."
+) -> "pd.DataFrame":
     """What `kagglebot ledger` shows, a row for each entry."""
     import pandas as pd
 
@@ -84,6 +87,6 @@ def metric(
     return mark
 
 
-def _as_typed(competition: Place | None) -> str | None:
+def _as_typed(competition: Location | None) -> str | None:
     """A path object is a folder, even if its name could be a slug."""
     return competition if competition is None or isinstance(competition, str) else str(Path(competition).absolute())

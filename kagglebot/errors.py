@@ -29,3 +29,15 @@ class UnansweredError(KagglebotError):
 
 class ServerError(UnansweredError):
     """The host broke down over the request, and is no longer working on it."""
+
+
+class NotebookError(KagglebotError):
+    """A notebook ended without what it was to make."""
+
+
+class UnfitError(NotebookError):
+    """A notebook ran without some of its members, so its validation score does not hold."""
+
+    def __init__(self, left_out: dict[str, str]) -> None:
+        super().__init__(" ".join(f"{name} was left out: {reason}." for name, reason in left_out.items()))
+        self.left_out = left_out

@@ -10,7 +10,7 @@ import numpy as np
 
 from kagglebot import __version__
 from kagglebot.ensemble.scorecard import Scorecard
-from kagglebot.ensemble.selection import Audit, combine, member_score
+from kagglebot.ensemble.selection import Audit, Decider, combine, member_score
 from kagglebot.ledger.descriptions import hash_of
 from kagglebot.ledger.records import Bar, Entry, RunRecord
 from kagglebot.results import MemberSummary, RunResult
@@ -29,6 +29,7 @@ class Finished:
     result: RunResult
     content: bytes
     scorecard: Scorecard
+    deciders: list[Decider]
 
 
 def combine_and_write(venue: Venue, planner: Planner) -> Finished:
@@ -76,7 +77,7 @@ def combine_and_write(venue: Venue, planner: Planner) -> Finished:
         seconds=round(planner.trainer.budget.spent, 2),
         submission=str(file),
     )
-    return Finished(result, content, Scorecard.of(combination, shared.rows))
+    return Finished(result, content, Scorecard.of(combination, shared.rows), combination.deciders)
 
 
 def record(venue: Venue, finished: Finished, planner: Planner, bar: Bar | None, kept: Kept) -> Entry:
@@ -94,7 +95,7 @@ def record(venue: Venue, finished: Finished, planner: Planner, bar: Bar | None, 
         validation_score=result.validation_score,
         validation_noise=result.validation_noise,
         seconds=result.seconds,
-        file=venue.workspace.shorten(Path(result.submission)),
+        file=venue.workspace.shorten(Path(result.notebook or result.submission)),
         file_hash=hash_of(finished.content),
         details={
             "members": [asdict(member) for member in result.members if member.weight or not member.searched],

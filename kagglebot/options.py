@@ -14,6 +14,12 @@ class Device(StrEnum):
     MPS = "mps"
 
 
+class Place(StrEnum):
+    LOCAL = "local"
+    RAY = "ray"
+    KAGGLE = "kaggle"
+
+
 class Combine(StrEnum):
     AUTO = "auto"
     MAJORITY = "majority"
@@ -33,6 +39,7 @@ class RunOptions:
     seed: int = 0
     submit: bool = True
     if_better: bool = False
+    on: Place | None = None
 
     def __post_init__(self) -> None:
         if self.model and (self.ensemble or self.recipe):

@@ -6,7 +6,7 @@ import importlib
 import importlib.util
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -16,6 +16,7 @@ from kagglebot.errors import InputError
 _PATH = re.compile(r"(?P<file>.+\.py):(?P<name>\w+)|(?P<module>[A-Za-z_][\w.]*)[.:](?P<member>[A-Za-z_]\w*)")
 _NOT_OWN = {"", "__main__", __name__.split(".")[0], *sys.stdlib_module_names}
 _LOADED: dict[str, Any] = {}
+_FILES: dict[str, dict[str, bytes]] = {}
 _ADDED_TO_PATH: list[str] = []
 
 
@@ -32,6 +33,11 @@ def loaded(path: str) -> Any:
     return _LOADED[path]
 
 
+def files_of(paths: Iterable[str]) -> dict[str, bytes]:
+    """By their place in the workspace, the user's files that another machine needs to load the same."""
+    return {name: content for path in paths for name, content in _FILES[path].items()}
+
+
 def load(path: str, root: Path) -> str:
     """Import `file.py:Name` or `package.module.Name` afresh, and return its fingerprint."""
     if not (parts := _PATH.fullmatch(path)):
@@ -42,8 +48,14 @@ def load(path: str, root: Path) -> str:
     wrote_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         file = root / parts["file"] if parts["file"] else _in_workspace(parts["module"], root)
-        module = _executed(root / parts["file"]) if parts["file"] else importlib.import_module(parts["module"])
-        sources = list(_sources(file, name, root, {file}) if file else _library_sources(module, name))
+        before = set(sys.modules)
+        module = _executed(parts["file"], root) if parts["file"] else importlib.import_module(parts["module"])
+        run = {Path(str(getattr(sys.modules[one], "__file__", None))) for one in set(sys.modules) - before}
+        seen = {file} if file else set()
+        sources = list(_sources(file, name, root, seen) if file else _library_sources(module, name))
+        _FILES[path] = {
+            one.relative_to(root).as_posix(): one.read_bytes() for one in run | seen if _is_users_file(one, root)
+        }
         _LOADED[path] = getattr(module, name)
     except (Exception, SystemExit) as error:
         cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
@@ -74,7 +86,13 @@ def _is_own(package: str, root: Path) -> bool:
     return bool(places & {root.resolve() / package, root.resolve() / f"{package}.py"})
 
 
-def _executed(file: Path) -> ModuleType:
+def _is_users_file(file: Path, root: Path) -> bool:
+    elsewhere = {"site-packages", ".."} & set(file.parts) or file.is_relative_to(Path(__file__).parent)
+    return file.suffix == ".py" and file.is_relative_to(root) and not elsewhere
+
+
+def _executed(name: str, root: Path) -> ModuleType:
+    file = root / name
     module = ModuleType("own_" + hashlib.sha256(bytes(file)).hexdigest()[:8])
     module.__file__, sys.modules[module.__name__] = str(file), module
     exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
@@ -87,7 +105,7 @@ def _in_workspace(module: str, root: Path) -> Path | None:
     if not _is_own(top, root):
         # The user's code may have put another of the workspace's folders on the path.
         file = Path(getattr(sys.modules.get(module), "__file__", None) or "")
-        if top in _NOT_OWN or file.suffix != ".py" or not file.is_relative_to(root) or "site-packages" in file.parts:
+        if top in _NOT_OWN or not _is_users_file(file, root):
             return None
         del sys.modules[module]  # to be read afresh next time
         return file

@@ -25,6 +25,10 @@ class Stock:
         """A file is mapped afresh for each read, because the pages of a lasting map stay in the process."""
         return np.load(self.place, mmap_mode="r") if isinstance(self.place, Path) else self.place
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another machine has no such file."""
+        return Stock, (np.asarray(self.opened()), self.sharp)
+
     def whole(self) -> "Pictures":
         return Pictures(self, np.arange(len(self.opened())))
 

@@ -4,15 +4,15 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from kagglebot.errors import KagglebotError
-from kagglebot.exchange.importing import imported_members
+from kagglebot.errors import KagglebotError, NotebookError, UnfitError
 from kagglebot.finishing import combine_and_write, record
 from kagglebot.hosts.competition import label
 from kagglebot.ledger.records import Bar, Entry, Status
 from kagglebot.models.catalog import find_model
-from kagglebot.models.devices import choose_device
+from kagglebot.notebooks.submitting import combine_and_write_script
 from kagglebot.options import RunOptions
 from kagglebot.own_code import is_import_path
+from kagglebot.places import choose_place, train
 from kagglebot.progress import Note
 from kagglebot.results import RunResult
 from kagglebot.submitting.kept import Kept
@@ -20,15 +20,8 @@ from kagglebot.submitting.merit import Merit
 from kagglebot.submitting.queue import Queue
 from kagglebot.task.task import Task
 from kagglebot.training.budget import Budget
-from kagglebot.training.members import Pool
-from kagglebot.training.planner import Planner
 from kagglebot.training.recipe_files import find_recipe
 from kagglebot.training.recipes import Recipe, lone_model, read_recipe
-from kagglebot.training.runner import Runner
-from kagglebot.training.shelf import Shelf
-from kagglebot.training.store import Store
-from kagglebot.training.trainer import Trainer
-from kagglebot.training.weights import Weights
 from kagglebot.venue import Venue
 
 _SHARE_OF_TIME_TO_DEADLINE = 0.8
@@ -40,7 +33,7 @@ def run(venue: Venue, options: RunOptions, started: float | None = None) -> RunR
     recipe_file = find_recipe(options.recipe, venue.workspace) if options.recipe else None
     if options.model and not is_import_path(options.model):
         find_model(options.model)
-    choose_device(options.device, wanted=False)
+    place = choose_place(venue, options)
     with budget.paused():
         if sending := options.submit and _is_open(venue):
             venue.seconds_to_deadline()
@@ -53,25 +46,22 @@ def run(venue: Venue, options: RunOptions, started: float | None = None) -> RunR
     notable = (f"  {one.topic}: {one.conclusion} ({one.reason})" for one in task.findings if one.notable)
     venue.report(Note("\n".join([label(key), *notable])))
     recipe = _choose_recipe(venue, options, recipe_file, task)
-    device = choose_device(options.device, any(entry.model.uses_accelerator for entry in recipe.entries))
-    with budget.paused():
-        recipe = Weights(venue.settings.pretrained, device, venue.workspace.root, venue.report).supply(recipe)
+    in_notebook = sending and venue.host.takes_only_notebooks()
+    planner = train(place, venue, options, task, recipe, budget, in_notebook)
 
-    runner = Runner(task, Store(venue.workspace.runs(key)), device)
-    trainer = Trainer(runner, Shelf(venue.workspace.runs(key)), budget, Pool(), venue.report)
-    planner = Planner(trainer, recipe, options.seed)
-    if recipe.combine != "single" and not recipe.keep_all:
-        planner.pool.imported, planner.left_out = imported_members(task, Shelf(venue.workspace.imported(key)))
-    planner.train()
-    finished, kept = combine_and_write(venue, planner), Kept(venue.workspace.kept(key))
-    bar = (Bar.BETTER if options.if_better else Bar.NOT_WORSE) if sending else None
-    entry = record(venue, finished, planner, bar, kept)
-
-    if sending:
-        result = _submit(venue, finished.result, entry, Merit(task, kept))
-    else:
+    kept, bar = Kept(venue.workspace.kept(key)), Bar.BETTER if options.if_better else Bar.NOT_WORSE
+    if not sending:
+        record(venue, finished := combine_and_write(venue, planner), planner, None, kept)
         reason = "The folder has no solution.csv to score against." if options.submit else None
         result = replace(finished.result, reason=reason)
+    while sending:
+        finished = (combine_and_write_script if in_notebook else combine_and_write)(venue, planner)
+        try:
+            with budget.paused():
+                result = _submit(venue, finished.result, record(venue, finished, planner, bar, kept), Merit(task, kept))
+            break
+        except UnfitError as error:  # the score that is sent must be that of the members which ran there
+            planner.drop(error.left_out)
     kept.tidy(venue.ledger.history(key))
     return result
 
@@ -108,7 +98,9 @@ def _submit(venue: Venue, result: RunResult, run: Entry, merit: Merit) -> RunRes
         _withdraw_pretrained(venue)
     command = shlex.join(["kagglebot", "submit", run.file, "-c", venue.address, *venue.grading_options])
     try:
-        outcome = Queue(venue.submitter, merit).send_best(run)
+        outcome = Queue(venue.sender, merit).send_best(run)
+    except NotebookError:
+        raise
     except KagglebotError as error:
         raise KagglebotError(
             f"{error}\nThe run is recorded, and the next one tries again. By hand: {command}"

@@ -42,6 +42,8 @@ class RunResult:
     left_out: dict[str, str]
     seconds: float
     submission: str
+    notebook: str | None = None
+    """In a code competition, the script that is submitted in place of `submission`."""
     submitted: bool = False
     sent: str | None = None
     """The file that was submitted: `submission`, or a better one that was waiting."""

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
+from kagglebot.options import Place
 from kagglebot.task.findings import Hints
 from kagglebot.toml_files import read_toml, validate
 from kagglebot.workspace import Workspace
@@ -20,6 +21,9 @@ class Settings(BaseModel):
     list_lag: NonNegativeFloat = 600
     reserve: NonNegativeInt = 0
     late: bool = False
+    on: Place = Place.LOCAL
+    notebook_timeout: NonNegativeFloat = 1800
+    notebook_hours: float = Field(9, gt=0, le=12)
     pretrained: bool = True
     metric: str | None = None
     target: str | tuple[str, ...] = ()
@@ -38,7 +42,7 @@ class Settings(BaseModel):
 
     @property
     def hints(self) -> Hints:
-        given = {one.name: getattr(self, one.name) for one in fields(Hints) if one.name != "root"}
+        given = {one.name: getattr(self, one.name) for one in fields(Hints) if one.name in type(self).model_fields}
         given |= {name: (given[name],) for name in ("target", "images", "extra_data") if isinstance(given[name], str)}
         given["positive"] = None if self.positive is None else str(self.positive)
         return Hints(**given)

@@ -25,6 +25,7 @@ from kagglebot.workspace import Workspace
 
 if TYPE_CHECKING:
     from kagglebot.hosts.kaggle_client import KaggleClient
+    from kagglebot.notebooks.following import Notebooks
     from kagglebot.task.task import Task
 
 
@@ -86,6 +87,22 @@ class Venue:
         return Submitter(self.competition.key, self.host, self.workspace, settings, self.report)
 
     @property
+    def sender(self) -> Submitter:
+        """A submitter that can send what the competition takes."""
+        if not self.host.takes_only_notebooks():
+            return self.submitter
+        from kagglebot.notebooks.submitting import CodeHost
+
+        return replace(self.submitter, host=CodeHost(self.host, self.notebooks))
+
+    @property
+    def notebooks(self) -> "Notebooks":
+        from kagglebot.hosts.kernels import Kernels
+        from kagglebot.notebooks.following import Notebooks
+
+        return Notebooks(self.competition.key, Kernels(self._client), self.ledger, self.settings, self.report)
+
+    @property
     def address(self) -> str:
         """What to type for this competition."""
         return str(self.competition.folder or self.competition.key)
@@ -104,7 +121,7 @@ class Venue:
         if metric_name not in self._tasks:
             folder, sharp = self.fetch(), self.settings.pretrained and bool(find_spec("timm"))
             decoder = Decoder(self.workspace.decoded(self.competition.key), sharp, self.report, unpacking)
-            hints = replace(self.hints, extra_data=self._extra(folder))
+            hints = replace(self.hints, extra_data=self.extra_places())
             self._tasks[metric_name] = understand(folder, metric_name, hints, decoder)
         return self._tasks[metric_name]
 
@@ -127,6 +144,9 @@ class Venue:
     def fetch(self) -> Path:
         self._extra(folder := self.host.fetch(self.report))
         return folder
+
+    def extra_places(self) -> tuple[str, ...] | None:
+        return self._extra(self.fetch())
 
     def _extra(self, folder: Path) -> tuple[str, ...] | None:
         """Where each item of `extra_data` is: in the workspace, among the competition's files, or a Kaggle data set."""
@@ -152,7 +172,8 @@ class Venue:
         if not file.is_file():
             raise InputError(f"There is no file {file}.")
         content = file.read_bytes()
-        Sample.read(find_sample(self.host.fetch(self.report), self.hints)).check(content, str(file))
+        if not self.host.takes_only_notebooks():
+            Sample.read(find_sample(self.host.fetch(self.report), self.hints)).check(content, str(file))
         if not self.host.takes_submissions():
             raise InputError(f"{file} is valid, but {self.address} has no solution.csv to score it against.")
-        return self.submitter.submit(file, content, message or f"kagglebot submit {file.name}", again)
+        return self.sender.submit(file, content, message or f"kagglebot submit {file.name}", again)

@@ -1,7 +1,7 @@
 """A stand-in for Kaggle on loopback. It speaks the wire format, enforces the daily limit and grades what it receives.
 
 The official client has no setting for its address, so the server acts as the HTTP proxy for `http://localhost`.
-To serve a competition by hand: python tests/stand_in.py SLUG DATA_FOLDER ANSWERS.csv
+To serve a competition by hand: python -m tests.stand_in SLUG DATA_FOLDER ANSWERS.csv
 """
 
 import base64
@@ -20,6 +20,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Event, Lock, Thread
 from urllib.parse import urlsplit
+
+from tests.stand_in_notebooks import MOST_SOURCE_BYTES, Version
 
 USERNAME, KEY, TOKEN, REFRESH_TOKEN = "made-up-user", "made-up-key-4f2a", "KGAT_made_up_token", "made-up-refresh"
 RIVALS = (0.9999, 0.99, 0.9, 0.5)
@@ -53,6 +55,8 @@ class Competition:
     """Seconds for which a new submission is missing from the list. It is pending, and counted, meanwhile."""
     submissions: list[dict] = field(default_factory=list)
     before_today: int = 0
+    hidden_archive: bytes | None = None
+    """What a submitted notebook is rerun on. `answers` are for its test rows."""
     rivals: tuple[float, ...] = RIVALS
     leaderboard_file: bytes | None = None
     """Served in place of the one made from `rivals` and the team's best score."""
@@ -118,7 +122,8 @@ class StandIn(ThreadingHTTPServer):
 
     Before the call takes effect: a RefusalError, "drop", "stall" or "html".
     After it: "lose reply", "then stall", "then 500", "then 502", "then html", or a function to call instead.
-    For one method: "pending" (GetSubmission), "scoring error" (CreateSubmission) and "cut" (GET, DownloadLeaderboard).
+    For one method: "pending" (GetSubmission), "scoring error" (CreateSubmission), a reply (SaveKernel),
+    and "cut" (GET, DownloadLeaderboard).
     """
 
     def __init__(self):
@@ -129,6 +134,11 @@ class StandIn(ThreadingHTTPServer):
         self.calls = []
         self.uploads = {}
         self.file_names = {}
+        self.notebooks = defaultdict(list)
+        self.absent_modules = []
+        self.gpu_seconds_left = 30 * 3600
+        self.notebooks_may_start = Event()
+        self.notebooks_may_start.set()
         self.acting = Lock()
         self.closing = Event()
 
@@ -201,7 +211,7 @@ class StandIn(ThreadingHTTPServer):
         self.uploads[token], self.file_names[token] = None, request["fileName"]
         return {"token": token, "createUrl": f"http://localhost/uploads/{token}"}
 
-    def CreateSubmission(self, request):
+    def with_quota(self, request):
         competition = self.competition(request)
         if competition.counted(competition.before_today) >= competition.daily_limit:
             raise RefusalError(
@@ -209,12 +219,102 @@ class StandIn(ThreadingHTTPServer):
                 f"Submission not allowed: Your team has used its daily Submission allowance "
                 f"({competition.daily_limit}) today, please try again tomorrow UTC (13 hours from now).",
             )
+        return competition
+
+    def CreateSubmission(self, request):
+        competition = self.with_quota(request)
+        if competition.notebooks_only:
+            raise RefusalError(400, "Submission not allowed: This competition only accepts Submissions from Notebooks.")
         token, ref = request["blobFileTokens"], self.next_ref()
         competition.accept(ref, self.uploads[token], request["submissionDescription"], self.file_names[token])
         if request.get("fault") == "scoring error":
             failure = {"status": "ERROR", "errorDescription": "Evaluation metric raised an unexpected error"}
             competition.submissions[-1] |= {**failure, "publicScore": ""}
         return {"message": "Successfully submitted", "ref": ref}
+
+    def version(self, owner, slug, number):
+        versions = self.notebooks.get(f"{owner}/{slug}", [])
+        if not 0 < int(str(number).removeprefix("v")) <= len(versions):
+            raise RefusalError(403, "Permission 'kernels.get' was denied")
+        return versions[int(str(number).removeprefix("v")) - 1]
+
+    def execute(self, version, hidden=False):
+        self.notebooks_may_start.wait()
+        sources = version.request
+        mounts = {
+            f"datasets/{name}": self.datasets[name.replace("/", "+")] for name in sources.get("datasetDataSources", [])
+        }
+        for slug in sources["competitionDataSources"]:
+            mounts[f"competitions/{slug}"] = (hidden and self.competitions[slug].hidden_archive) or self.competitions[
+                slug
+            ].archive
+        proxies = {name: value for name, value in self.environment.items() if "proxy" in name.lower()}
+        version.run(mounts, self.absent_modules, proxies)
+
+    def SaveKernel(self, request):
+        if len(request["text"].encode()) >= MOST_SOURCE_BYTES:
+            raise RefusalError(400, "The kernel source must be less than 1 megabytes in size.")
+        if request["slug"] != f"{USERNAME}/{request['newTitle']}" or not re.fullmatch(
+            r"[a-z0-9-]{6,50}", request["newTitle"]
+        ):
+            return {"error": "Your kernel title does not resolve to the specified id."}
+        if request.get("enableGpu") and not self.gpu_seconds_left:
+            return {"error": "Maximum weekly GPU quota of 30.00 hours reached."}
+        if isinstance(request["fault"], dict):
+            return request["fault"]
+        self.notebooks[request["slug"]].append(version := Version(request))
+        Thread(target=self.execute, args=(version,), daemon=True).start()
+        return {"ref": request["slug"], "versionNumber": len(self.notebooks[request["slug"]])}
+
+    def GetKernel(self, request):
+        count = len(self.notebooks.get(f"{request['userName']}/{request['kernelSlug']}", []))
+        latest = self.version(request["userName"], request["kernelSlug"], count)
+        return {"metadata": {"currentVersionNumber": count}, "blob": {"source": latest.request["text"]}}
+
+    def GetKernelSessionStatus(self, request):
+        return {"status": self.version(request["userName"], request["kernelSlug"], request["versionLabel"]).status}
+
+    def ListKernelSessionOutput(self, request):
+        """A file to a page, so that paging is needed."""
+        version = self.version(request["userName"], request["kernelSlug"], request["versionLabel"])
+        first, files = int(request.get("pageToken") or 0), []
+        for name in sorted(version.files, reverse=True)[first : first + 1]:
+            self.datasets[stored := f"output-{len(self.datasets)}"] = version.files[name]
+            files.append({"fileName": name, "url": f"http://localhost/storage/{stored}"})
+        return {"files": files, "log": version.log, "nextPageToken": str(first + 1) * (first + 1 < len(version.files))}
+
+    def GetAcceleratorQuotaStatistics(self, request):
+        quota = {"totalTimeAllowed": "108000.0s", "timeUsed": f"{108000 - self.gpu_seconds_left}.0s"}
+        return {"gpuQuota": quota, "quotaRefreshTime": "2100-01-02T00:00:00Z"}
+
+    def CreateCodeSubmission(self, request):
+        competition = self.with_quota(request)
+        version = self.version(request["kernelOwner"], request["kernelSlug"], request["kernelVersion"])
+        if (
+            version.status != "COMPLETE"
+            or version.request.get("enableInternet")
+            or request["fileName"] not in version.files
+        ):
+            raise RefusalError(
+                400, "Submission not allowed: the notebook must be complete, offline, and write the file."
+            )
+        competition.accept(self.next_ref(), version.files[request["fileName"]], request["submissionDescription"])
+        submission = competition.submissions[-1]
+        submission |= {
+            "status": "PENDING",
+            "publicScore": "",
+            "errorDescription": "",
+            "notebook": version.request["slug"],
+        }
+
+        def rerun():
+            self.execute(again := Version(version.request), hidden=True)
+            failure = {"status": "ERROR", "errorDescription": f"Notebook Threw Exception {again.log[-900:]}"}
+            content = again.files.get(request["fileName"])
+            submission.update({"content": content.decode(), **competition.grade(content)} if content else failure)
+
+        Thread(target=rerun, daemon=True).start()
+        return {"message": "Successfully submitted", "ref": submission["ref"]}
 
     def GetSubmission(self, request):
         for competition in self.competitions.values():
@@ -292,7 +392,7 @@ class _Handler(BaseHTTPRequestHandler):
                 answer = getattr(self.server, method)({**request, "fault": self.fault})
             if callable(self.fault):
                 self.fault()
-            elif not self._fail(_AFTERWARDS.get(self.fault)):
+            elif not self._fail(_AFTERWARDS.get(str(self.fault))):
                 self._json(answer)
 
     def _store(self, body):

@@ -75,7 +75,6 @@ def test_no_submit_needs_no_network_once_fetched(competition, server, quick_reci
     ("setting", "value", "status", "words"),
     [
         ("metric", "Dice", 2, "'Dice'"),
-        ("notebooks_only", True, 2, "only from notebooks"),
         ("disabled", True, 1, "disabled submissions"),
         ("rules_accepted", False, 1, "digit-recognizer/rules"),
         ("deadline", "2020-02-03T23:59:00Z", 1, "passed on 2020-02-03"),

@@ -1,4 +1,4 @@
-"""Those that are marked need the extra: `make test-pretrained`."""
+"""Those that are marked need the extra: `make test-kaggle-image`."""
 
 import sqlite3
 from contextlib import closing

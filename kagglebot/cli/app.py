@@ -14,7 +14,7 @@ from kagglebot.cli.parameters import Competition, CompetitionOption, Json, Metri
 from kagglebot.errors import InputError, KagglebotError
 from kagglebot.ledger.listing import entries, entry_facts
 from kagglebot.ledger.records import Entry
-from kagglebot.options import Combine, Device, RunOptions, parse_duration
+from kagglebot.options import Combine, Device, Place, RunOptions, parse_duration
 from kagglebot.progress import Note
 from kagglebot.workspace import Workspace
 
@@ -67,11 +67,12 @@ def run(
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seeds the models, never the folds.")] = 0,
     no_submit: Annotated[bool, typer.Option("--no-submit", help="Write and record the file, but keep it.")] = False,
     if_better: Annotated[bool, typer.Option("--if-better", help="Submit only on a clear gain in validation.")] = False,
+    on: Annotated[Place | None, typer.Option(help="Where to train. Default: kagglebot.toml's, or local.")] = None,
     as_json: Json = False,
 ) -> None:
     """Fetch if needed, train, submit and record."""
     seconds = parse_duration(budget)
-    options = RunOptions(ensemble, recipe, model, combine, seconds, device, seed, not no_submit, if_better)
+    options = RunOptions(ensemble, recipe, model, combine, seconds, device, seed, not no_submit, if_better, on)
     from kagglebot import pipeline
 
     with opened(competition, metric, target) as venue:

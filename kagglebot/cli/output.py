@@ -107,6 +107,8 @@ def print_run(result: RunResult) -> None:
             f"Their gain is judged on {result.audit_rows:,} audit rows that it never saw."
         )
     _say(f"File: {result.submission}")
+    if result.notebook:
+        _say(f"Notebook: {result.notebook}")
     print_verdict(result, result.reason)
 
 

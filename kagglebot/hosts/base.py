@@ -34,10 +34,20 @@ class Host(Protocol):
     def takes_submissions(self) -> bool:
         """False for a host that has nothing to score against. Raises if it would refuse our file."""
 
+    def takes_only_notebooks(self) -> bool:
+        return False
+
     def deadline(self) -> datetime | None: ...
 
     def allowance(self) -> Allowance | None:
         """None if the host has none, or will not tell."""
+
+    def is_prepared(self, content: bytes) -> bool:
+        return True
+
+    def prepare(self, content: bytes) -> None:
+        """Whatever long work must come before the upload. It spends no submission."""
+        return
 
     def upload(self, upload: Upload) -> str:
         """The first half of a submission, which spends nothing. Returns a token for the second."""

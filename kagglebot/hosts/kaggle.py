@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from kagglebot.errors import BusyError, InputError, KagglebotError, QuotaError, UnansweredError
-from kagglebot.hosts.base import Allowance, Upload
+from kagglebot.hosts.base import Allowance, Host, Upload
 from kagglebot.hosts.downloads import download, is_fetched
 from kagglebot.hosts.kaggle_client import KaggleClient
 from kagglebot.hosts.kaggle_faults import accept_the_rules
@@ -17,7 +17,7 @@ from kagglebot.ledger.records import Listed, Standing, Status, Verdict
 from kagglebot.progress import Report
 
 
-class KaggleHost:
+class KaggleHost(Host):
     def __init__(self, slug: str, folder: Path, client: KaggleClient) -> None:
         self.slug = slug
         self.folder = folder
@@ -38,13 +38,14 @@ class KaggleHost:
         return self._competition.evaluation_metric or None
 
     def takes_submissions(self) -> bool:
-        if self._competition.is_kernels_submissions_only:
-            raise InputError(f"{self.slug} takes submissions only from notebooks. Use --no-submit to train anyway.")
         if self._competition.submissions_disabled:
             raise KagglebotError(f"Kaggle has disabled submissions to {self.slug}. Use --no-submit to train anyway.")
         if not self._competition.user_has_entered:
             raise KagglebotError(f"You have not entered {self.slug}. {accept_the_rules(self.slug)}")
         return True
+
+    def takes_only_notebooks(self) -> bool:
+        return bool(self._competition.is_kernels_submissions_only)
 
     def deadline(self) -> datetime | None:
         return _in_utc(self._competition.deadline)
@@ -78,13 +79,10 @@ class KaggleHost:
         return slot.token
 
     def submit(self, token: str, upload: Upload) -> Verdict:
-        created = self._ask(
-            "create_submission",
-            "ApiCreateSubmissionRequest",
-            repeatable=False,
-            blob_file_tokens=token,
-            submission_description=upload.description,
-        )
+        return self._create("create_submission", "ApiCreateSubmissionRequest", upload, blob_file_tokens=token)
+
+    def _create(self, method: str, request_type: str, upload: Upload, **fields: Any) -> Verdict:
+        created = self._ask(method, request_type, repeatable=False, submission_description=upload.description, **fields)
         if not int(created.ref or 0):
             raise UnansweredError(self.client.redact(f"Kaggle gave the submission no number: {created.message}"))
         return Verdict(Status.PENDING, ref=int(created.ref))

@@ -36,26 +36,35 @@ class KaggleClient:
     ) -> Any:
         """A call that is not `repeatable` is tried again only when Kaggle says that it did nothing."""
         api = self._api
-        request = getattr(import_module(f"kagglesdk.{service}s.types.{service}_api_service"), request_type)()
+        package = service.removesuffix("s") + "s"
+        request = getattr(import_module(f"kagglesdk.{package}.types.{service}_api_service"), request_type)()
         for name, value in fields.items():
             setattr(request, name, value)
 
         def attempt() -> Any:
             with api.build_kaggle_client() as client:
-                return attrgetter(f"{service}s.{service}_api_client.{method}")(client)(request)
+                return attrgetter(f"{package}.{service}_api_client.{method}")(client)(request)
 
         return self._patiently(attempt, repeatable)
 
     def put(self, url: str, content: bytes) -> None:
         def attempt() -> None:
             stored = requests.put(url, data=content, timeout=self._timeout)
-            if stored.ok and stored.content.lstrip()[:9].lower().startswith((b"<html", b"<!doctype")):
+            if stored.ok and _is_web_page(stored.content):
                 raise UnansweredError("A web page came in place of the storage's answer. Try again.")
             if stored.status_code not in (200, 201):
                 kind = UnansweredError if stored.status_code >= 429 else KagglebotError
                 raise kind(f"Kaggle's storage answered {stored.status_code}. Try again.")
 
         self._patiently(attempt)
+
+    def get(self, url: str) -> bytes:
+        def attempt() -> bytes:
+            if not (stored := requests.get(url, timeout=self._timeout)).ok or _is_web_page(stored.content):
+                raise UnansweredError(f"Kaggle's storage answered {stored.status_code} without the file. Try again.")
+            return stored.content
+
+        return self._patiently(attempt)
 
     def save(self, reply: requests.Response, ask_again: Callable[[], requests.Response], path: Path) -> None:
         """Each try resumes the one before. The client's own tries would pause for over a minute, whatever we set."""
@@ -136,6 +145,10 @@ class KaggleClient:
             explained = explain(error, self._slug)
             explained.args = (self.redact(str(explained)),)
             raise explained from None
+
+
+def _is_web_page(content: bytes) -> bool:
+    return content[:200].lstrip().lower().startswith((b"<html", b"<!doctype"))
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kagglebot.errors import InputError
-from kagglebot.hosts.base import Upload
+from kagglebot.hosts.base import Host, Upload
 from kagglebot.ledger.records import Listed, Standing, Status, Verdict
 from kagglebot.progress import Report
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 SOLUTION = "solution.csv"
 
 
-class LocalHost:
+class LocalHost(Host):
     def __init__(self, folder: Path, task: Callable[[], "Task"]) -> None:
         self.folder = folder
         self._task = task

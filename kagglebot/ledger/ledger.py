@@ -12,7 +12,7 @@ from typing import Any
 from kagglebot.errors import KagglebotError
 from kagglebot.ledger.descriptions import basis_of, summary_in, tag_in, tag_of
 from kagglebot.ledger.migrations import migrate
-from kagglebot.ledger.records import NEVER_ARRIVED, Entry, Listed, RunRecord, Standing, Status, Verdict
+from kagglebot.ledger.records import NEVER_ARRIVED, Entry, Listed, Notebook, RunRecord, Standing, Status, Verdict
 
 _RUN_COLUMNS = "r.id AS run_id, recipe, combiner, metric, data_hash, validation_score, validation_noise, waiting"
 _SUBMISSION_COLUMNS = (
@@ -86,6 +86,22 @@ class Ledger:
         with self._open() as database:
             statement = _RECORD_VERDICT if isinstance(news, Verdict) else standing
             database.execute(statement, {**asdict(news), "id": submission_id})
+
+    def notebooks(self, competition: str) -> list[Notebook]:
+        with self._open() as database:
+            rows = database.execute("SELECT * FROM notebooks WHERE competition = ? ORDER BY id", (competition,))
+            return [Notebook(**{**row, "status": Status(row["status"])}) for row in rows]
+
+    def add_notebook(self, competition: str, **facts: object) -> Notebook:
+        """Record one that is about to be pushed."""
+        with self._open() as database:
+            added = _insert(database, "notebooks", {"competition": competition, "status": Status.UNCONFIRMED, **facts})
+        return next(one for one in self.notebooks(competition) if one.id == added)
+
+    def update_notebook(self, notebook: Notebook) -> None:
+        with self._open() as database:
+            statement = "UPDATE notebooks SET status = :status, version = :version, error = :error WHERE id = :id"
+            database.execute(statement, asdict(notebook))
 
     def merge(self, competition: str, listed: Sequence[Listed]) -> None:
         """Record the host's list, newest first: news of known submissions, intents that arrived, and unknown ones."""

@@ -47,6 +47,21 @@ MIGRATIONS: Sequence[Sequence[str]] = (
         "ALTER TABLE runs ADD COLUMN waiting TEXT",
         "ALTER TABLE submissions ADD COLUMN submitted_by TEXT",
     ),
+    (  # 3
+        """CREATE TABLE notebooks (
+            id INTEGER PRIMARY KEY,
+            competition TEXT NOT NULL,
+            time TEXT NOT NULL,
+            purpose TEXT NOT NULL,
+            errand TEXT NOT NULL,
+            script_hash TEXT NOT NULL,
+            slug TEXT NOT NULL,
+            seconds REAL NOT NULL,
+            status TEXT NOT NULL,
+            version INTEGER,
+            error TEXT
+        )""",
+    ),
 )
 
 

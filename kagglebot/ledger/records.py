@@ -80,6 +80,28 @@ class RunRecord:
 
 
 @dataclass(frozen=True)
+class Notebook:
+    """One push to Kaggle. It is `pending` until its output has been taken."""
+
+    id: int
+    competition: str
+    time: str
+    purpose: str
+    errand: str
+    """Says whether a later run wants the same."""
+    script_hash: str
+    slug: str
+    seconds: float
+    status: Status
+    version: int | None
+    error: str | None
+
+    @property
+    def address(self) -> str:
+        return f"version {self.version} of https://www.kaggle.com/code/{self.slug}"
+
+
+@dataclass(frozen=True)
 class Entry:
     """A line of history: a submission with the run that made its file, or either of them alone."""
 

@@ -93,7 +93,8 @@ class Model(BaseModel):
     """Raise it when the same parameters would give other predictions, so that stored jobs are not reused."""
     uses_accelerator: ClassVar[bool] = False
     runs_alone: ClassVar[bool] = False
-    """Whether two of its jobs must never run side by side."""
+    """Whether two of its jobs must never run side by side on a CPU, in one process."""
+    takes_every_gpu: ClassVar[bool] = False
     fills_the_cpu: ClassVar[bool] = False
     """Whether one job makes good use of every core."""
     replayable: ClassVar[bool] = False

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from kagglebot.errors import QuotaError
+from kagglebot.errors import NotebookError, QuotaError
 from kagglebot.hosts.base import Allowance
 from kagglebot.ledger.descriptions import hash_of, summary_of
 from kagglebot.ledger.records import Entry
@@ -38,12 +38,24 @@ class Queue:
                 outcome = Outcome(False, reason=f"A waiting file validates better, with {best.validation_score:.5f}.")
             try:
                 obstacle = IN_DOUBT if is_in_doubt(history, best.tag) else self._lack_of_quota(allowance)
-                submission_id = None if obstacle else self._send(best, allowance)
+                unprepared = not obstacle and not submitter.host.is_prepared(self._content(best) or b"")
+                submission_id = None if obstacle or unprepared else self._send(best, allowance)
             except QuotaError as error:
                 obstacle, submission_id = str(error), None
-            if submission_id is None:
+            if obstacle:
                 return replace(outcome, reason=" ".join(filter(None, [outcome.reason, obstacle, _WAITS])))
+        if submission_id is None:
+            self._prepare(best)
+            return self.send_best(run)  # that may have taken hours, in which the team may have submitted
         return replace(submitter.await_score(submission_id), reason=outcome.reason)
+
+    def _prepare(self, entry: Entry) -> None:
+        assert entry.run_id
+        try:
+            self.submitter.host.prepare(self._content(entry) or b"")
+        except NotebookError:  # it would fail again
+            self.submitter.ledger.stop_waiting([entry.run_id])
+            raise
 
     def _refusal(self, entry: Entry, run: Entry, history: list[Entry]) -> Outcome | None:
         if earlier := already_accepted(history, entry.tag):

@@ -4,25 +4,22 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from filelock import BaseFileLock, FileLock
-from tenacity import Retrying, retry_if_exception_type, retry_if_result, stop_after_delay, wait_exponential
 
 from kagglebot.errors import KagglebotError, ServerError, UnansweredError
 from kagglebot.hosts.base import Allowance, Host, Upload
 from kagglebot.ledger.descriptions import hash_of, tag_of, tagged
 from kagglebot.ledger.ledger import Ledger
 from kagglebot.ledger.records import ACCEPTED, NEVER_ARRIVED, Entry, Status, Verdict
+from kagglebot.polling import SEARCH_SECONDS, poll
 from kagglebot.progress import Note, Report
 from kagglebot.settings import Settings
 from kagglebot.submitting.sync import sync_standing, sync_submissions
 from kagglebot.workspace import Workspace, make_private
 
 IN_DOUBT = "This file was sent before, and it is not known yet whether it arrived."
-_SEARCH_SECONDS = 30
 _MOST_SENDS = 3
-Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -130,7 +127,7 @@ class Submitter:
                 verdict = self.host.verdict(ref)
                 return None if verdict.status is Status.PENDING else verdict
 
-            if verdict := self._poll(scored, self.settings.score_timeout):
+            if verdict := poll(scored, self.settings.score_timeout, self.settings.retry_pause):
                 self.ledger.update(submission_id, verdict)
         try:
             sync_standing(self.competition, self.host, self.ledger)
@@ -160,19 +157,10 @@ class Submitter:
             self._sync_submissions()
             return found()
 
-        return bool(self._poll(look, min(self.settings.list_lag, _SEARCH_SECONDS)))
+        return bool(poll(look, min(self.settings.list_lag, SEARCH_SECONDS), self.settings.retry_pause))
 
     def _sync_submissions(self) -> None:
         sync_submissions(self.competition, self.host, self.ledger, self.settings.list_lag)
 
     def _entry(self, submission_id: int) -> Entry:
         return next(entry for entry in self.history() if entry.submission_id == submission_id)
-
-    def _poll(self, ask: Callable[[], Answer], seconds: float) -> Answer | None:
-        """Ask until there is an answer or time is up. Errors mean "not yet": a new submission can be a 404."""
-        return Retrying(
-            retry=retry_if_result(lambda answer: not answer) | retry_if_exception_type(KagglebotError),
-            wait=wait_exponential(multiplier=self.settings.retry_pause / 2, min=0.01, max=15),
-            stop=stop_after_delay(seconds),
-            retry_error_callback=lambda _: None,
-        )(ask)

@@ -11,7 +11,7 @@ from kagglebot.task.reading import TableFile
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".csv.gz", ".tsv.gz", ".csv.zip", ".tsv.zip")
 _NOT_UNPACKED = (".7z", ".rar", ".tar", ".tgz", ".tar.gz", ".tar.bz2")
-_HANDLED = "kagglebot needs train and test rows, as tables or images, and a sample submission; not agents or notebooks."
+_HANDLED = "kagglebot needs train and test rows, as tables or images, and a sample submission; not agents."
 
 
 class MissingFileError(InputError):
@@ -61,9 +61,13 @@ def find_extra(train: TableFile, test: TableFile, id_column: str | None) -> list
     return list(others.values())
 
 
+def tables_under(folder: Path) -> Iterator[Path]:
+    return _tables(folder, "**/*")
+
+
 def tables_with(folder: Path, names: Sequence[str]) -> list[Path]:
     """A data set's tables that have these columns."""
-    if not (found := list(_having(_tables(folder, "**/*"), names))):
+    if not (found := list(_having(tables_under(folder), names))):
         raise InputError(f"`extra_data`: no table in {folder} has the column {names[0]!r}.")
     return found
 

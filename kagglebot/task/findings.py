@@ -36,6 +36,8 @@ class Hints:
     """Files or folders. None looks among the competition's own files."""
     root: Path = Path()
     """Where the paths of the fold file, extra data and own code start."""
+    any_test_rows: bool = False
+    """Whether to predict the test rows that are there, even if the sample submission lists others."""
 
 
 GIVEN = "you said so"

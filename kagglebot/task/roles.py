@@ -1,6 +1,7 @@
 """Which columns are the id and the targets, and which test row each row of the sample submission asks for."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -57,6 +58,16 @@ def _given_targets(train: TableFile, asked: tuple[str, ...], hints: Hints) -> li
         raise InputError(f"{len(targets)} targets were named, but the sample submission has {len(asked)} to predict.")
     matching = [named(train, name) or "" for name in asked]
     return matching if set(matching) == set(targets) else targets
+
+
+def sample_for(test: pd.DataFrame, id_column: str | None, sample: Sample) -> Sample:
+    """With the test file's own ids, if the sample has others."""
+    if id_column and (id_column.lower() == sample.header[0].lower() or len(test) != len(sample.ids)):
+        return sample if set(test[id_column]) == set(sample.ids) else replace(sample, ids=tuple(test[id_column]))
+    if len(test) != len(sample.ids) and all(one.isdecimal() for one in sample.ids):
+        first = min(map(int, sample.ids))
+        return replace(sample, ids=tuple(map(str, range(first, first + len(test)))))
+    return sample
 
 
 def order_of_test_rows(test: pd.DataFrame, id_column: str | None, sample: Sample) -> Array:

@@ -50,6 +50,8 @@ class Table:
     weights: Array | None = None
     """Of train's rows."""
     timeline: Timeline | None = None
+    derived: dict[str, Any] = field(default_factory=dict)
+    """What models have made of the text, for all folds to share."""
 
     @property
     def cells(self) -> int:

@@ -44,6 +44,8 @@ class Task:
     train_file: FileRows
     test_file: FileRows
     findings: tuple[Finding, ...] = ()
+    known_as: str | None = None
+    """The data's hash on the machine that the results are for."""
 
     @property
     def metric(self) -> Metric:
@@ -62,6 +64,8 @@ class Task:
     @cached_property
     def data_hash(self) -> str:
         """Covers all that a job learns from, and its folds."""
+        if self.known_as:
+            return self.known_as
         digest = hashlib.sha256(self.features.digest() + self.split.folds.tobytes())
         if self.split.homes is not None:
             digest.update(self.split.homes.tobytes())

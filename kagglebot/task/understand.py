@@ -56,6 +56,8 @@ def understand(
         text=[*targets, *(name for name in ids if name in train_file.columns)], likely_bytes=pixel_names
     )
     test = test_file.read(text=ids, likely_bytes=[name for name in pixel_names if name in test_file.columns])
+    if hints.any_test_rows:
+        sample = roles.sample_for(test, id_column, sample)
     order = roles.order_of_test_rows(test, id_column, sample)
 
     features: Images | Table | None = None
@@ -118,7 +120,7 @@ def _find_files(folder: Path, hints: Hints, library: Library) -> tuple[TableFile
     sample = Sample.read(sample_path := find_sample(folder, hints))
     train, test = (
         files.get("train") or rows_to_learn(library, sample, folder),
-        files.get("test") or rows_to_predict(sample, sample_path),
+        files.get("test") or rows_to_predict(sample, sample_path, library if hints.any_test_rows else None),
     )
     test.spell_as(train.columns)
     findings = [

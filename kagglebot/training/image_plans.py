@@ -3,7 +3,8 @@
 import math
 from functools import cache, partial
 
-from kagglebot.models.base import ImageModel, Pace
+from kagglebot.models.base import Context, ImageModel, Pace
+from kagglebot.training.bench import Bench
 from kagglebot.training.budget import Budget
 from kagglebot.training.plans import MARGIN, LeftOutError, Plan, in_waves
 from kagglebot.training.runner import Runner
@@ -14,15 +15,14 @@ LEAST_FOLDS = 2
 
 def plan_images(model: ImageModel, asked_folds: int | None, runner: Runner, budget: Budget, seconds: float) -> Plan:
     due = budget.spent + seconds
-    model = model.adapted(runner.first_image_fold, runner.device_for(model))
+    model = model.adapted(runner.bench.first_image_fold, runner.device_for(model))
     trial_seconds, lanes = min(max(0.015 * (due - budget.spent), 0.15), 3), runner.lanes(model)
 
     @cache
     def measure(candidate: ImageModel) -> Pace:
         """Under the load of a whole wave."""
-        contexts = [runner.context(candidate, lanes, lane) for lane in range(lanes)]
-        trials = [partial(candidate.measure, runner.first_image_fold, one, trial_seconds) for one in contexts]
-        return max(runner.together(trials), key=lambda pace: pace.seconds(candidate.size))
+        paces = runner.try_out(candidate, [partial(_measure, candidate, trial_seconds)] * lanes)
+        return max(paces, key=lambda pace: pace.seconds(candidate.size))
 
     folds = asked_folds or max(LEAST_FOLDS, lanes)
     if asked_folds is None and model.ample_size:
@@ -37,3 +37,7 @@ def plan_images(model: ImageModel, asked_folds: int | None, runner: Runner, budg
     if (pace := measure(model)).once > 1.5 * seconds:  # it would take the later members' time
         raise LeftOutError
     return Plan(model.sized(pace.affordable(seconds_per_wave(pace.once))), pace, waves)
+
+
+def _measure(model: ImageModel, seconds: float, bench: Bench, context: Context) -> Pace:
+    return model.measure(bench.first_image_fold, context, seconds)

@@ -77,7 +77,7 @@ class Member:
 
     @property
     def device(self) -> str:
-        return str(self.results[0].facts["device"])
+        return str(next(iter(self.results.values())).facts["device"])
 
     @property
     def folds(self) -> list[int]:
@@ -89,10 +89,12 @@ class Member:
 
     @property
     def test(self) -> Array:
-        bagged = np.mean([self.results[fold].test for fold in self.folds], axis=0)
-        if REFIT not in self.results:
-            return bagged
-        return self.card.refit_weight * self.results[REFIT].test + (1 - self.card.refit_weight) * bagged
+        return test_predictions(self.results, self.card.refit_weight)
+
+
+def test_predictions(results: dict[int, JobResult], refit_weight: float) -> Array:
+    bagged = np.mean([job.test for fold, job in results.items() if fold != REFIT or len(results) == 1], axis=0)
+    return refit_weight * results[REFIT].test + (1 - refit_weight) * bagged if REFIT in results else bagged
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 from kagglebot.errors import InputError
 from kagglebot.models.base import Model
 from kagglebot.models.catalog import load_model, own_model
+from kagglebot.models.own.base import Own
 from kagglebot.models.tables import kernel
 from kagglebot.models.tables.base import TableModel
 from kagglebot.models.tables.feature_sets import transformers_in
@@ -34,6 +35,8 @@ class Entry:
     folds: int | None = None
     searched: bool = False
     """Whether the search proposed it, and not a recipe."""
+    seed: int | None = None
+    """In place of the run's."""
     obstacle: str | None = None
     """Why it cannot be trained here."""
 
@@ -96,6 +99,21 @@ def lone_model(name: str | None, task: Task, root: Path = Path()) -> Recipe:
     if isinstance(model, TableModel) and isinstance(task.features, Table) and (reason := model.unsuited(task.features)):
         raise InputError(f"Model {name} does not suit this competition: {reason}.")
     return Recipe(short_name(name), (Entry(short_name(name), model),))
+
+
+def own_paths(model: Model) -> list[str]:
+    """Those of the code that it must have loaded."""
+    return [*([model.source] if isinstance(model, Own) else []), *transformers_in(getattr(model, "features", ""))]
+
+
+def revived(name: str, params: dict[str, Any], task: Task, root: Path) -> Model:
+    """A model from another machine, with the fingerprints that it had there."""
+    if source := params.get("source"):
+        load(source, root)
+    model = validate(own_model(loaded(source), task.kind) if source else load_model(name, task.kind), params, name)
+    for path in transformers_in(getattr(model, "features", "")):
+        load(path, root)
+    return model
 
 
 def _model(name: str, params: dict[str, Any], task: Task, root: Path, where: str) -> Model:

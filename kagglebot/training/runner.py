@@ -1,31 +1,42 @@
-"""Running jobs on this machine."""
+"""Running waves of jobs and trials on this machine."""
 
+import math
 import sys
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import replace
-from functools import cached_property, lru_cache, partial
+from contextlib import AbstractContextManager, closing
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from threading import Event
-from typing import TypeVar
 
-import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from kagglebot.machine import usable_cores
-from kagglebot.models.base import Context, Fit, ImageFold, Model
+from kagglebot.models.base import Context, Model
 from kagglebot.models.devices import gpu_count
-from kagglebot.models.tables.base import TableModel
-from kagglebot.models.tables.lessons import Subject, subjects_of
 from kagglebot.task.table import Table
 from kagglebot.task.task import Task
-from kagglebot.training.folds import image_fold, table_fold
+from kagglebot.training.bench import Bench, Result, Work, do_job
 from kagglebot.training.store import Job, JobResult, Store
 
 _SMALL_TABLE_CELLS = 5_000_000
 _HUGE_TABLE_CELLS = 30_000_000
 _JOBS_ON_A_GPU = 5
-Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Watch:
+    """How a wave is followed."""
+
+    seconds_left: Callable[[], float] = lambda: math.inf
+    """Until it must stop, and predict with what it has."""
+    hear: Callable[[int, float], None] = lambda place, fraction: None
+    expected: float = math.inf
+    """The seconds that it should take."""
+
+
+def blas_threads(threads: int) -> AbstractContextManager[object]:
+    return _blas_libraries(len(sys.modules)).limit(limits=threads)
 
 
 @lru_cache(maxsize=1)
@@ -35,86 +46,74 @@ def _blas_libraries(modules_loaded: int) -> ThreadpoolController:
 
 
 class Runner:
-    """Runs a wave of jobs at a time, each in a thread of its own, so that they share the data."""
+    """Runs a wave at a time, each job in a thread of its own, so that they share the data."""
 
     def __init__(self, task: Task, store: Store, device: str, cores: int | None = None) -> None:
-        self.task = task
-        self.store = store
-        self.device = device
+        self.task, self.store, self.bench = task, store, Bench(task)
+        self.device = self.local_device = device
         self.cores = cores or usable_cores()
-        self._abandoned = Event()
-
-    @cached_property
-    def first_image_fold(self) -> ImageFold:
-        return image_fold(self.task, 0)
-
-    @cached_property
-    def subjects(self) -> list[Subject]:
-        return subjects_of(self.task.targets)
 
     def device_for(self, model: Model) -> str:
         return model.device_among(self.device, len(self.task.split.folds))
 
     def lanes(self, model: Model) -> int:
-        """Jobs in a wave. Small models use a second core far better as a second job than as a second thread."""
-        cells = self.task.features.cells if isinstance(self.task.features, Table) else _SMALL_TABLE_CELLS
-        if model.runs_alone or self.device_for(model) == "mps" or cells > _HUGE_TABLE_CELLS:
+        """Jobs in a wave."""
+        if (device := self.device_for(model)) == "cpu":
+            return 1 if model.runs_alone else self._lanes_on(self.cores, model)
+        if device == "mps" or model.takes_every_gpu or self._cells > _HUGE_TABLE_CELLS:
             return 1
-        if self.device_for(model) == "cuda":
-            return gpu_count() * (_JOBS_ON_A_GPU if model.replayable and cells <= _SMALL_TABLE_CELLS else 1)
-        return 1 if model.fills_the_cpu else min(self.cores, 6 if cells < _SMALL_TABLE_CELLS else 2)
+        return gpu_count() * (_JOBS_ON_A_GPU if model.replayable and self._cells <= _SMALL_TABLE_CELLS else 1)
 
-    def run(self, jobs: Sequence[Job], keep_going: Callable[[Job, float], bool]) -> list[JobResult]:
-        """`keep_going` hears each job's progress, and returns False to cut it short."""
-        return self.together([partial(self._run, job, len(jobs), lane, keep_going) for lane, job in enumerate(jobs)])
+    def run(self, jobs: Sequence[Job], watch: Watch) -> dict[int, JobResult]:
+        """By fold. A job is missing if its machine was lost."""
+        results = {job.fold: stored for job in jobs if (stored := self.store.load(job.key))}
+        waiting = [job for job in jobs if job.fold not in results]
+        works = [partial(do_job, job) for job in waiting]
+        own = replace(watch, hear=lambda place, fraction: watch.hear(waiting[place].fold, fraction))
+        with closing(self._execute(jobs[0].model, works, len(jobs), own)) as finished:
+            for place, result in finished:
+                results[waiting[place].fold] = result
+                if result.facts["cut_at"] is None:  # the key promises the whole schedule
+                    self.store.save(waiting[place].describe(), result)
+        return results
 
-    def _run(self, job: Job, lanes: int, lane: int, keep_going: Callable[[Job, float], bool]) -> JobResult:
-        if stored := self.store.load(job.key):
-            return stored
-        began, cut_at = time.monotonic(), None
+    def try_out(self, model: Model, trials: Sequence[Work[Result]]) -> list[Result]:
+        """Each with the share of the machine that it would have in a whole wave."""
+        for _ in range(2):
+            if finished := dict(self._execute(model, trials, self.lanes(model), Watch())):
+                return [finished[place] for place in sorted(finished)]
+        raise RuntimeError("its trials were lost")
 
-        def tick(fraction: float) -> bool:
-            nonlocal cut_at
-            self._go_on(fraction)
-            if not keep_going(job, fraction) and fraction < 1:
-                cut_at = fraction
-            return cut_at is None
+    @property
+    def _cells(self) -> int:
+        return self.task.features.cells if isinstance(self.task.features, Table) else _SMALL_TABLE_CELLS
 
-        seed = int(np.random.SeedSequence([job.seed, job.fold % 2**32]).generate_state(1)[0])
-        context = replace(self.context(job.model, lanes, lane), seed=seed, tick=tick)
-        fit = self._fit(job, context)
-        if not (np.isfinite(fit.validation).all() and np.isfinite(fit.test).all()):
-            raise ArithmeticError("its predictions are not finite")
-        facts = {**fit.facts, "device": context.device, "seconds": time.monotonic() - began, "cut_at": cut_at}
-        result = JobResult(fit.validation.astype(np.float32), fit.test.astype(np.float32), facts, fit.curve)
-        if cut_at is None:  # the key promises the whole schedule
-            self.store.save(job.describe(), result)
-        return result
+    def _lanes_on(self, cores: int, model: Model) -> int:
+        """Small models use a second core far better as a second job than as a second thread."""
+        if model.fills_the_cpu or self._cells > _HUGE_TABLE_CELLS:
+            return 1
+        return min(cores, 6 if self._cells < _SMALL_TABLE_CELLS else 2)
 
-    def _fit(self, job: Job, context: Context) -> Fit:
-        if isinstance(self.task.features, Table) and isinstance(job.model, TableModel):
-            data = table_fold(self.task.features, self.task.split, self.subjects, job.fold, job.model.extra_rows)
-            return job.model.fit(data, context)
-        images = image_fold(self.task, job.fold)
-        return images.outputs(job.model.fit(images, context))
+    def _execute(
+        self, model: Model, works: Sequence[Work[Result]], lanes: int, watch: Watch
+    ) -> Generator[tuple[int, Result], None, None]:
+        """Each work's place and result, as it ends."""
+        threads, abandoned = max(1, self.cores // lanes), Event()
 
-    def _go_on(self, fraction: float) -> bool:
-        if self._abandoned.is_set():
-            raise InterruptedError
-        return True
+        def tick(place: int, fraction: float) -> bool:
+            if abandoned.is_set():
+                raise InterruptedError
+            watch.hear(place, fraction)
+            return watch.seconds_left() > 0
 
-    def context(self, model: Model, lanes: int, lane: int) -> Context:
-        return Context(self.device_for(model), max(1, self.cores // lanes), lane, tick=self._go_on)
-
-    def together(self, calls: Sequence[Callable[[], Result]]) -> list[Result]:
-        self._abandoned.clear()
-        threads = max(1, self.cores // len(calls))
-        with _blas_libraries(len(sys.modules)).limit(limits=threads), ThreadPoolExecutor(len(calls)) as pool:
-            futures = [pool.submit(call) for call in calls]
+        with blas_threads(threads), ThreadPoolExecutor(lanes) as pool:
+            context = partial(Context, self.device_for(model), threads)
+            places = {
+                pool.submit(work, self.bench, context(place, tick=partial(tick, place))): place
+                for place, work in enumerate(works)
+            }
             try:
-                for future in as_completed(futures):
-                    future.result()
-            except BaseException:  # Ctrl-C too: the other jobs stop at their next step
-                self._abandoned.set()
-                raise
-        return [future.result() for future in futures]
+                for future in as_completed(places):
+                    yield places[future], future.result()
+            finally:  # after a failure or Ctrl-C, the other jobs stop at their next step
+                abandoned.set()

@@ -29,6 +29,8 @@ _CURIOSITY = 0.1
 class Search:
     trainer: Trainer
     seed: int
+    draws: bool = True
+    """Otherwise it only prunes."""
     _misses: int = 0
     _began: float | None = None
 
@@ -51,7 +53,7 @@ class Search:
 
     def _affordable(self, members: list[Trained]) -> list[Trained]:
         """Those whose like there is time to train."""
-        left = self.trainer.left(searching=True) if self._misses < _MOST_MISSES else 0
+        left = self.trainer.left(searching=True) if self.draws and self._misses < _MOST_MISSES else 0
         return [member for member in members if max(0.7 * member.card.seconds, 1.1) < left]
 
     def _weights(self) -> dict[Member, float]:

@@ -20,10 +20,12 @@ def plan_table(entry: Entry, runner: Runner, budget: Budget, seconds: float, lef
     assert isinstance(table, Table)
     if reason := model.unsuited(table):
         raise LeftOutError(reason)
-    if not model.prepare(table, 0.6 * left if first else min(max(0.3 * left, 4 * seconds), 0.6 * left), runner.device):
+    if not model.prepare(
+        table, 0.6 * left if first else min(max(0.3 * left, 4 * seconds), 0.6 * left), runner.local_device
+    ):
         raise LeftOutError
     trial_seconds = _TRIAL_SHARE * max(seconds, first * left / 3)
-    model, pace, curve = run_trials(model.adapted(table), table, runner, trial_seconds, entry.searched)
+    model, pace, curve = run_trials(model.adapted(table), runner, trial_seconds, entry.searched)
     seconds, left = (time - (budget.spent - began) for time in (seconds, left))
 
     waves = in_waves([0, REFIT, *range(1, min(entry.folds or split.count, split.count))], runner.lanes(model))

@@ -2,6 +2,7 @@
 
 import time
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,14 +11,16 @@ from kagglebot.models.base import ImageModel, Model, Pace
 from kagglebot.progress import Advance, Note, Report
 from kagglebot.training.budget import Budget
 from kagglebot.training.image_plans import plan_images
-from kagglebot.training.members import Card, Curve, Lineage, Pool, Trained
+from kagglebot.training.members import Card, Curve, Lineage, Pool, Trained, shared_folds
 from kagglebot.training.plans import LeftOutError, Plan, in_waves
 from kagglebot.training.recipes import Entry
-from kagglebot.training.runner import Runner
+from kagglebot.training.runner import Runner, Watch
 from kagglebot.training.shelf import Shelf
 from kagglebot.training.store import Job, JobResult, key_of
 from kagglebot.training.table_plans import plan_table
 
+_TRIES = 2
+"""For a job whose machine is lost. The job may be what kills it."""
 _GRACE = 0.05
 """The part of the budget by which a job may run late before it is cut short."""
 
@@ -63,7 +66,9 @@ class Trainer:
             else:
                 plan = plan_table(entry, self.runner, self.budget, allowance, left - 2 * owed, first)
             results = self._run(entry.name, plan, lineage.seed, owed, entry.searched)
-        params, losses = plan.model.model_dump(mode="json"), results[0].curve
+        if not results.keys() & set(range(self.runner.task.split.count) if first else shared_folds(self.pool.planned)):
+            raise LeftOutError("its jobs were lost")
+        params, losses = plan.model.model_dump(mode="json"), next(iter(results.values())).curve
         card = Card(
             id=key_of([lineage.origin, lineage.seed, params]),
             name=entry.name,
@@ -80,7 +85,8 @@ class Trainer:
             curve=plan.curve if losses is None else Curve.through("epochs", "training loss", losses),
         )
         member = Trained(card, results, False, plan.model)
-        self.shelf.put(member)
+        if 0 in results:  # which every stored member can be compared on
+            self.shelf.put(member)
         return member
 
     def restore(self, card: Card, kind: type[Model]) -> Trained:
@@ -97,6 +103,8 @@ class Trainer:
                 self.report(Note(f"{card.name} is damaged in the store, and is trained again."))
                 waves = in_waves(lost, self.runner.lanes(model))
                 results |= self._run(card.name, Plan(model, Pace(0, 0), waves, len(waves)), seed)
+                if len(results) < len(card.jobs):
+                    raise LeftOutError("its jobs were lost")
         jobs = card.jobs | {fold: self._job(model, seed, fold).key for fold in lost}
         card = card.model_copy(update={"jobs": jobs, "basis": self.runner.task.basis})
         member = Trained(card, {fold: results[fold] for fold in jobs}, not lost, model)
@@ -104,31 +112,34 @@ class Trainer:
         return member
 
     def _run(self, name: str, plan: Plan, seed: int, owed: float = 0, searching: bool = False) -> dict[int, JobResult]:
+        """Its results, in the plan's order. Some may be missing, for want of time or with a lost machine."""
         activity = f"train {name}"
         progress = {fold: 0.0 for wave in plan.waves for fold in wave}
         due = self.budget.spent + self.left(searching) + _GRACE * self.budget.seconds - owed
 
-        def keep_going(job: Job, fraction: float) -> bool:
-            progress[job.fold] = fraction
+        def hear(fold: int, fraction: float) -> None:
+            progress[fold] = fraction
             self.report(Advance(activity, min(sum(progress.values()) / len(progress), 0.999)))
-            return due - self.budget.spent > plan.pace.fixed
 
         results: dict[int, JobResult] = {}
+        waiting, lost = list(progress), Counter[int]()
         needed, once = plan.pace.seconds(plan.model.size), plan.pace.once
         try:
-            for wave in plan.waves:
-                began = self.budget.spent
-                if once + needed > due - began:
-                    break
-                jobs = [self._job(plan.model, seed, fold) for fold in wave]
-                results |= zip(wave, self.runner.run(jobs, keep_going), strict=True)
-                # Losing the last tenth of a schedule costs little.
-                needed, once = needed if once else 0.9 * (self.budget.spent - began), 0
+            while waiting and once + needed <= due - (began := self.budget.spent):
+                wave = waiting[: self.runner.lanes(plan.model)]
+                watch = Watch(lambda: due - self.budget.spent - plan.pace.fixed, hear, once + needed)
+                results |= self.runner.run([self._job(plan.model, seed, fold) for fold in wave], watch)
+                lost.update(fold for fold in wave if fold not in results)
+                waiting = [fold for fold in waiting if fold not in results and lost[fold] < _TRIES]
+                if not (once or lost):
+                    needed = 0.9 * (self.budget.spent - began)  # losing the last tenth of a schedule costs little
+                once = 0
         finally:
             self.report(Advance(activity, 1))
-        if len(results) < sum(map(len, plan.waves[: plan.least_waves])):
+        least = {fold for wave in plan.waves[: plan.least_waves] for fold in wave}
+        if least - results.keys() - lost.keys():
             raise LeftOutError
-        return results
+        return {fold: results[fold] for fold in progress if fold in results}
 
     def _job(self, model: Model, seed: int, fold: int) -> Job:
         return Job(model, seed, fold, self.runner.task.data_hash)

@@ -11,27 +11,35 @@ from kagglebot.training.recipes import Entry, Recipe
 TURNED_OFF = "`pretrained` is false in kagglebot.toml"
 
 
+def with_usual_weights(recipe: Recipe, device: str, forbidden: str | None) -> Recipe:
+    """`forbidden` is the reason, if there may be no pretrained members."""
+
+    def settled(entry: Entry) -> Entry:
+        if not isinstance(model := entry.model, Pretrained):
+            return entry
+        return replace(
+            entry, model=model.with_defaults(weights=model.usual_weights[device != "cpu"]), obstacle=forbidden
+        )
+
+    return replace(recipe, entries=tuple(map(settled, recipe.entries)))
+
+
 @dataclass(frozen=True)
 class Weights:
-    allowed: bool
-    device: str
     root: Path
     """Where the path of a folder of weights starts."""
     report: Report
     _obstacles: dict[str, str | None] = field(default_factory=dict)
 
     def supply(self, recipe: Recipe) -> Recipe:
-        entries = [self._supplied(entry) for entry in recipe.entries]
-        return replace(recipe, entries=tuple(entries))
+        return replace(recipe, entries=tuple(map(self._supplied, recipe.entries)))
 
     def _supplied(self, entry: Entry) -> Entry:
-        if not isinstance(model := entry.model, Pretrained):
+        if not isinstance(model := entry.model, Pretrained) or entry.obstacle:
             return entry
-        if not self.allowed:
-            return replace(entry, obstacle=TURNED_OFF)
         if not find_spec(model.package):
             return replace(entry, obstacle="it needs kagglebot's `pretrained` extra")
-        name = model.weights or model.usual_weights[self.device != "cpu"]
+        name = str(model.weights)
         if (self.root / name).is_dir():
             name = str((self.root / name).absolute())
         if name not in self._obstacles:

@@ -45,7 +45,8 @@ def test_a_later_migration_keeps_the_rows_and_a_failed_one_changes_nothing(ledge
         ledger.history()
 
 
-def test_a_ledger_of_format_1_opens_whole(ledger):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_ledger_of_an_earlier_format_opens_whole(version, ledger):
     def contents():
         with closing(sqlite3.connect(ledger.path)) as database:
             database.row_factory = sqlite3.Row
@@ -54,8 +55,9 @@ def test_a_ledger_of_format_1_opens_whole(ledger):
             ]
 
     with closing(sqlite3.connect(ledger.path)) as database:
-        database.executescript(Path(__file__).with_name("format_1.sql").read_text())
+        database.executescript(Path(__file__).with_name(f"format_{version}.sql").read_text())
     before = contents()
+    assert ledger.notebooks("toy") == []
     history = ledger.history("toy")
     assert [entry.status for entry in history] == ["complete", "not submitted", "complete"]
     assert all(old.items() <= new.items() for old, new in zip(before, contents(), strict=True))

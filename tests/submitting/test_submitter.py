@@ -91,7 +91,7 @@ def test_a_submission_that_was_turned_away_is_tried_again(status, perfect, compe
 
 def test_a_server_error_is_not_retried_if_the_count_rose(perfect, competition, server, cli, configure, monkeypatch):
     configure(list_lag=600)
-    monkeypatch.setattr(submitter, "_SEARCH_SECONDS", 0)
+    monkeypatch.setattr(submitter, "SEARCH_SECONDS", 0)
     competition.list_lag = 1000
     server.faults["CreateSubmission"].append("then 500")
     assert "may have arrived" in cli("submit", perfect).err
@@ -107,7 +107,7 @@ def test_a_submission_that_never_arrived_is_resent_once_the_list_has_had_time(
     fault, perfect, server, cli, workspace, configure, monkeypatch
 ):
     configure(list_lag=600)
-    monkeypatch.setattr(submitter, "_SEARCH_SECONDS", 0)
+    monkeypatch.setattr(submitter, "SEARCH_SECONDS", 0)
     server.faults["CreateSubmission"].append(fault)
     assert cli("submit", perfect).status == 1
     assert "not known yet whether it arrived" in cli("submit", perfect).err

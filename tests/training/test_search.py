@@ -67,8 +67,8 @@ def test_the_truth_of_audit_rows_has_no_say_in_the_search(train, tmp_path, monke
 def test_the_trial_of_a_searched_member_is_not_judged_on_audit_rows(searched, tmp_path, monkeypatch):
     task, judged = table_samples.understood(tmp_path / "data", table_samples.files(*table_samples.rows())), []
     runner = Runner(task, Store(tmp_path), "cpu")
-    monkeypatch.setattr(type(runner.subjects[0]), "loss", lambda _, rows, outputs: judged.extend(rows) or 1.0)
-    trials.run_trials(load_model("linear", "tables")(), task.features, runner, 5, searched)
+    monkeypatch.setattr(type(runner.bench.subjects[0]), "loss", lambda _, rows, outputs: judged.extend(rows) or 1.0)
+    trials.run_trials(load_model("linear", "tables")(), runner, 5, searched)
     assert judged
     assert task.split.audit[judged].any() != searched
 

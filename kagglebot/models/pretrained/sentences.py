@@ -1,9 +1,7 @@
 """Linear and kernel models on a sentence encoder's embeddings. Those never see the target, so all folds share them."""
 
 import time
-from threading import Lock
 from typing import Any, ClassVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -20,8 +18,6 @@ _MOST_ROWS = 1_000_000
 _MOST_TOKENS = 256
 _TIMED_BATCHES = 6
 _OTHER_COLUMNS_WEIGHT = 0.3
-_EMBEDDING = Lock()
-_EMBEDDED: WeakKeyDictionary[Table, dict[str | None, Array]] = WeakKeyDictionary()
 
 
 class OnSentences(Pretrained, TableModel):
@@ -40,25 +36,18 @@ class OnSentences(Pretrained, TableModel):
         return super().unsuited(table) if table.documents else "no column holds text"
 
     def prepare(self, table: Table, seconds: float, device: str) -> bool:
-        return self._embed_within(table, seconds, device)
-
-    def embeddings(self, lesson: Lesson) -> Array:
-        self._embed_within(lesson.table, np.inf, "cpu")
-        return _EMBEDDED[lesson.table][self.weights][lesson.rows].astype(np.float32)
-
-    def _embed_within(self, table: Table, seconds: float, device: str) -> bool:
-        with _EMBEDDING:
-            if self.weights in (made := _EMBEDDED.setdefault(table, {})):
-                return True
-            due = time.monotonic() + seconds
-            if (
-                vectors := _encoded(self._encoder(device), table.documents, 32 if device == "cpu" else 256, due)
-            ) is None:
+        if (name := f"embedded by {self.weights}") not in table.derived:
+            due, batch_size = time.monotonic() + seconds, 32 if device == "cpu" else 256
+            if (vectors := _encoded(self._encoder(device), table.documents, batch_size, due)) is None:
                 return False
             vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
             vectors -= vectors.mean(axis=0)  # some encoders put every text in nearly one direction
-            made[self.weights] = (vectors / np.sqrt(vectors.var(axis=0).sum() or 1)).astype(np.float16)
-            return True
+            table.derived[name] = (vectors / np.sqrt(vectors.var(axis=0).sum() or 1)).astype(np.float16)
+        return True
+
+    def embeddings(self, lesson: Lesson) -> Array:
+        self.prepare(lesson.table, np.inf, "cpu")
+        return lesson.table.derived[f"embedded by {self.weights}"][lesson.rows].astype(np.float32)
 
     def _encoder(self, device: str) -> Any:
         from sentence_transformers import SentenceTransformer

@@ -29,6 +29,7 @@ class CatBoost(Booster):
     library: ClassVar[str] = "catboost"
     uses_accelerator: ClassVar[bool] = True
     runs_alone: ClassVar[bool] = True  # its Python logging is not safe across threads
+    takes_every_gpu: ClassVar[bool] = True
     trial_rate: ClassVar[float] = 0.15
     least_rate: ClassVar[float] = 0.03
     knobs: ClassVar[Knobs] = {**Booster.knobs, "depth": Span(3, 8)}

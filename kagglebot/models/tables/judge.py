@@ -9,13 +9,14 @@ import numpy as np
 from kagglebot.arrays import Array
 
 Setting = tuple[float, ...]
+Losses = dict[Setting, float]
 
 
 class Judge:
     def __init__(self, loss: Callable[[Array], float], seconds: float) -> None:
         self._loss = loss
         self._due = time.monotonic() + seconds
-        self.losses: dict[Setting, float] = {}
+        self.losses: Losses = {}
 
     def hear(self, setting: Setting, predictions: Array) -> None:
         self.losses[setting] = self._loss(predictions) if np.isfinite(predictions).all() else np.inf
@@ -39,10 +40,10 @@ class Verdict:
     """A job's training rows, over the trial's."""
 
 
-def verdict_of(judges: Sequence[Judge], growth: float) -> Verdict:
+def verdict_of(trials: Sequence[Losses], growth: float) -> Verdict:
     """The one setting that is best over all the trials. A trial that ended early keeps its last loss."""
-    settings = list(max(judges, key=lambda judge: len(judge.losses)).losses)
-    curves = [[judge.losses.get(one, [*judge.losses.values()][-1]) for one in settings] for judge in judges]
+    settings = [*max(trials, key=len)]
+    curves = [[losses.get(one, [*losses.values()][-1]) for one in settings] for losses in trials]
     # Each curve counts relative to its start, because targets differ in scale.
     best = int(np.sum([np.divide(curve, min(curve[0], 1e300) or 1) for curve in curves], axis=0).argmin())
     return Verdict(settings[best], best == len(settings) - 1, growth)

@@ -79,6 +79,7 @@ class _Solver:
         from sklearn.linear_model import LogisticRegression, Ridge
 
         warnings.filterwarnings("ignore", category=ConvergenceWarning)  # the budget sets the steps
+        warnings.filterwarnings("ignore", "Unknown solver options: iprint")  # scikit-learn 1.6 with a newer SciPy
         if matrix.nnz > 0.15 * matrix.shape[0] * matrix.shape[1]:
             matrix = matrix.toarray()
         self.lesson, self.steps_taken = lesson, 0

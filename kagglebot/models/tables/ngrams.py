@@ -2,7 +2,6 @@
 
 import time
 from typing import Any, Literal
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,7 +11,6 @@ Grams = Literal["words", "characters"]
 
 _MOST_CHARACTERS = {"words": 400_000_000, "characters": 40_000_000}
 """The matrices of longer texts take gigabytes."""
-_MADE: WeakKeyDictionary[Table, dict[Grams, Any]] = WeakKeyDictionary()
 
 
 def too_long(table: Table, grams: Grams) -> str | None:
@@ -22,7 +20,7 @@ def too_long(table: Table, grams: Grams) -> str | None:
 
 def make_within(table: Table, grams: Grams, seconds: float) -> bool:
     """False, and nothing made, if a sample shows that it would take longer."""
-    if grams not in _MADE.get(table, {}):
+    if grams not in table.derived:
         counter, some = _counter(grams), table.documents[:: 1 + table.rows // 300]
         began = time.perf_counter()
         counter.transform(some)
@@ -35,7 +33,7 @@ def make_within(table: Table, grams: Grams, seconds: float) -> bool:
 def weighted_grams(table: Table, grams: Grams) -> Any:
     from sklearn.feature_extraction.text import TfidfTransformer
 
-    made = _MADE.setdefault(table, {})
+    made = table.derived
     if grams not in made:
         counts = _counter(grams).transform(table.documents)
         documents = np.bincount(counts.indices, minlength=counts.shape[1])

@@ -51,7 +51,7 @@ class XgBoost(Booster):
             "subsample": self.row_share,
             "colsample_bylevel": self.column_share,
             "lambda": self.l2,
-            "device": context.device,
+            "device": f"cuda:{context.lane}" if context.device == "cuda" else "cpu",
             "nthread": context.threads,
             "seed": context.seed,
             "verbosity": 0,

@@ -8,7 +8,7 @@ import pandas as pd
 
 from kagglebot.errors import InputError
 from kagglebot.task.goal import Goal
-from kagglebot.task.images.library import Library, role_of
+from kagglebot.task.images.library import IMAGE_SUFFIXES, Library, role_of
 from kagglebot.task.metrics import Needs
 from kagglebot.task.reading import TableFile
 from kagglebot.task.submission import Sample, as_number
@@ -24,8 +24,13 @@ class Listing(TableFile):
         return self._rows.set_axis(self.columns, axis=1)
 
 
-def rows_to_predict(sample: Sample, path: Path) -> Listing:
-    return Listing(path, pd.DataFrame({sample.header[0]: sample.ids}), "there is none, so the sample lists the images")
+def rows_to_predict(sample: Sample, path: Path, library: Library | None) -> Listing:
+    """With a `library`, its test images take the place of the sample's, unless it has those."""
+    ids = sample.ids
+    if library and not all(map((tests := library.for_role("test")).matches, ids)):
+        names = [Path(file.name) for file in tests.files if role_of(file.folder) == "test"]
+        ids = tuple(name.name if ids[0].lower().endswith(IMAGE_SUFFIXES) else name.stem for name in names) or ids
+    return Listing(path, pd.DataFrame({sample.header[0]: ids}), "there is none, so the sample lists the images")
 
 
 def rows_to_learn(library: Library, sample: Sample, folder: Path) -> Listing:

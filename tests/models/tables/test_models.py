@@ -43,7 +43,7 @@ def test_it_tunes_itself_learns_and_repeats_itself(name, truth, metric, bar, tmp
     target, model, (lesson,) = task.targets[0].at(task.split.folds == 0), small(name, task), data.lessons
     judge = Judge(lambda predictions: target.loss(lesson.outputs(predictions[:60])), 0.1)
     assert model.explore(lesson, Context(), judge).per_unit > 0
-    model = model.tuned(verdict_of([judge], 1))
+    model = model.tuned(verdict_of([judge.losses], 1))
     fit = model.fit(data, Context())
     assert target.gain(target.decide(fit.validation)) > bar
     assert fit.test.shape == (150, target.outputs)
@@ -77,7 +77,7 @@ def test_one_setting_is_chosen_for_all_folds():
     for judge, losses in zip(judges, ([9, 4, 5], [900, 700, 500, 600]), strict=True):
         for setting, loss in enumerate(losses):
             judge.hear((setting,), np.array([loss]))
-    verdict = verdict_of(judges, 1)
+    verdict = verdict_of([judge.losses for judge in judges], 1)
     assert (verdict.best, verdict.open_ended) == ((2,), False)
 
 

@@ -162,7 +162,6 @@ def test_unreadable_images_are_named_and_a_test_one_still_gets_a_row(cli, quick_
         ),
         (lambda files: {name: one for name, one in by_id(30, 70).items() if "train/" not in name}, "same images"),
         (lambda files: in_class_folders(files) | {"train_extra/1/a.png": b""}, "Both train and train_extra"),
-        (lambda files: in_class_folders(files, "train/word{label}/{number}.png"), "classes are words"),
         (
             lambda files: {
                 name.replace("/0.png", ".7z"): one
@@ -177,6 +176,11 @@ def test_unreadable_images_are_named_and_a_test_one_still_gets_a_row(cli, quick_
 def test_what_is_in_doubt_is_refused_with_its_cause(change, words):
     with pytest.raises(InputError, match=words):
         understood(change(by_id()))
+
+
+def test_folders_named_in_words_are_not_guessed_to_be_the_samples_numbers():
+    with pytest.raises(InputError, match="classes are words"):
+        understood(in_class_folders(by_id(), "train/word{label}/{number}.png"), metric="accuracy")
 
 
 def test_the_images_setting_settles_a_doubt():

@@ -1,0 +1,1 @@
+"""Kaggle notebooks: training on their GPUs, and submitting to competitions that take nothing else."""
