@@ -31,6 +31,14 @@ class ServerError(UnansweredError):
     """The host broke down over the request, and is no longer working on it."""
 
 
+class NothingTrainedError(KagglebotError):
+    """Every member was left out."""
+
+
+class NotFoundError(KagglebotError):
+    """The host denies having it, or that it is the user's to see."""
+
+
 class NotebookError(KagglebotError):
     """A notebook ended without what it was to make."""
 

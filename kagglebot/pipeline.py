@@ -10,7 +10,7 @@ from kagglebot.hosts.competition import label
 from kagglebot.ledger.records import Bar, Entry, Status
 from kagglebot.models.catalog import find_model
 from kagglebot.notebooks.submitting import combine_and_write_script
-from kagglebot.options import RunOptions
+from kagglebot.options import Place, RunOptions
 from kagglebot.own_code import is_import_path
 from kagglebot.places import choose_place, train
 from kagglebot.progress import Note
@@ -25,6 +25,8 @@ from kagglebot.training.recipes import Recipe, lone_model, read_recipe
 from kagglebot.venue import Venue
 
 _SHARE_OF_TIME_TO_DEADLINE = 0.8
+_SHARE_WITH_A_NOTEBOOK = 0.2
+"""It may queue, and a submitted one trains everything again."""
 
 
 def run(venue: Venue, options: RunOptions, started: float | None = None) -> RunResult:
@@ -38,7 +40,9 @@ def run(venue: Venue, options: RunOptions, started: float | None = None) -> RunR
         if sending := options.submit and _is_open(venue):
             venue.seconds_to_deadline()
         venue.fetch()
-        if sending and (most := _SHARE_OF_TIME_TO_DEADLINE * venue.seconds_to_deadline()) < budget.seconds:
+        in_notebook = sending and venue.host.takes_only_notebooks()
+        share = _SHARE_WITH_A_NOTEBOOK if in_notebook or place is Place.KAGGLE else _SHARE_OF_TIME_TO_DEADLINE
+        if sending and (most := share * venue.seconds_to_deadline()) < budget.seconds:
             budget.seconds = most
             venue.report(Note(f"The budget is cut to {most:.0f} s, to submit before the deadline."))
         metric_name = venue.host.metric_name()
@@ -46,7 +50,6 @@ def run(venue: Venue, options: RunOptions, started: float | None = None) -> RunR
     notable = (f"  {one.topic}: {one.conclusion} ({one.reason})" for one in task.findings if one.notable)
     venue.report(Note("\n".join([label(key), *notable])))
     recipe = _choose_recipe(venue, options, recipe_file, task)
-    in_notebook = sending and venue.host.takes_only_notebooks()
     planner = train(place, venue, options, task, recipe, budget, in_notebook)
 
     kept, bar = Kept(venue.workspace.kept(key)), Bar.BETTER if options.if_better else Bar.NOT_WORSE

@@ -12,10 +12,12 @@ SEARCH_SECONDS = 30
 Answer = TypeVar("Answer")
 
 
-def poll(ask: Callable[[], Answer], seconds: float, pause: float) -> Answer | None:
-    """Ask until there is an answer or time is up. Errors mean "not yet": a new submission can be a 404."""
+def poll(
+    ask: Callable[[], Answer], seconds: float, pause: float, passing: tuple[type[Exception], ...] = (KagglebotError,)
+) -> Answer | None:
+    """Ask until there is an answer or time is up. `passing` errors mean "not yet": a new submission can be a 404."""
     return Retrying(
-        retry=retry_if_result(lambda answer: not answer) | retry_if_exception_type(KagglebotError),
+        retry=retry_if_result(lambda answer: not answer) | retry_if_exception_type(passing),
         wait=wait_exponential(multiplier=pause / 2, min=0.01, max=max(15 * pause, 0.05)),
         stop=stop_after_delay(seconds),
         retry_error_callback=lambda _: None,

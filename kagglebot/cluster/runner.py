@@ -44,17 +44,12 @@ class RayRunner(Runner):
         self._derived: dict[str, Any] = {}
 
     def lanes(self, model: Model) -> int:
-        nodes = self._able_nodes(model)
+        nodes = _nodes(self.device_for(model))
         if self.device_for(model) == "cuda":
             lanes = sum(min(cpus, gpus) for cpus, gpus in nodes)
         else:
             lanes = sum(self._lanes_on(cpus, model) for cpus, _ in nodes)
         return min(lanes, self.task.split.count + isinstance(self.task.features, Table))  # a table also has a refit
-
-    def _able_nodes(self, model: Model) -> list[tuple[int, int]]:
-        if not (nodes := _nodes(self.device_for(model))):
-            raise RuntimeError("the Ray cluster has no node that could run it")
-        return nodes
 
     @cached_property
     def _shipment(self) -> Shipment:
@@ -98,9 +93,11 @@ class RayRunner(Runner):
 
     def _threads(self, model: Model, lanes: int) -> int:
         """The most that let so many tasks run at once, on any node."""
-        cpus = [cpus for cpus, _ in self._able_nodes(model)]
+        if not (nodes := _nodes(self.device_for(model))):
+            raise RuntimeError("the Ray cluster has no node that could run it")
+        cpus = [cpus for cpus, _ in nodes]
         if self.device_for(model) == "cuda":
-            return max(min(cpus // gpus for cpus, gpus in self._able_nodes(model)), 1)
+            return max(min(cpus // gpus for cpus, gpus in nodes), 1)
         return max((one for one in range(1, min(cpus) + 1) if sum(own // one for own in cpus) >= lanes), default=1)
 
 

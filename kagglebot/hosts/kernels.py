@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from kagglebot.errors import BusyError, KagglebotError, UnansweredError
+from kagglebot.errors import BusyError, KagglebotError, NotFoundError, UnansweredError
 from kagglebot.hosts.kaggle_client import KaggleClient
 
 _LOG_LINES = 25
+_DENIALS = ("Kaggle answered 403", "Kaggle answered 404")
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,8 @@ class Kernels:
         except (UnansweredError, BusyError):
             raise
         except KagglebotError as error:  # its advice is about competitions
-            raise KagglebotError(str(error).splitlines()[0]) from None
+            said = str(error).splitlines()[0]
+            raise (NotFoundError if said.startswith(_DENIALS) else KagglebotError)(said) from None
 
 
 def _named(slug: str, version: int | None = None) -> dict[str, str]:

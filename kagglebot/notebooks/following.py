@@ -1,12 +1,12 @@
 """Pushing a notebook once, and following it to its end. The ledger knows of it before Kaggle does."""
 
 import re
+import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from typing import Any, NoReturn
 
-from kagglebot.errors import BusyError, KagglebotError, NotebookError, UnansweredError
+from kagglebot.errors import BusyError, KagglebotError, NotebookError, NotFoundError, UnansweredError
 from kagglebot.hosts.kernels import Ending, Kernels, Needs
 from kagglebot.ledger.descriptions import hash_of
 from kagglebot.ledger.ledger import Ledger
@@ -53,7 +53,7 @@ class Notebooks:
         assert notebook.version
         self.report(Note(f"Waiting for {notebook.address}. If you stop now, the next run picks it up."))
         patience = 1.1 * notebook.seconds + self.settings.notebook_timeout
-        if not (ending := poll(lambda: self._ending(notebook), patience, self.settings.retry_pause)):
+        if not (ending := self._ending(notebook, patience)):
             raise KagglebotError(
                 f"The notebook, {notebook.address}, has not ended yet. The same command, later, picks it up."
             )
@@ -75,24 +75,34 @@ class Notebooks:
             f"The notebook, {notebook.address}, failed. {reason}" + (f"\nThe end of its log:\n{log}" if log else "")
         )
 
-    def _ending(self, notebook: Notebook) -> Ending | None:
-        try:
-            return self.kernels.ending(notebook.slug, notebook.version or 0)
-        except (UnansweredError, BusyError):
-            return None
-        except KagglebotError as error:  # a new one may be unknown for a moment, and a deleted one is for ever
-            age = (datetime.now(UTC) - datetime.fromisoformat(notebook.time)).total_seconds()
-            return Ending(str(error)) if age > self.settings.list_lag and re.search(r"\b40[34]\b", str(error)) else None
+    def _ending(self, notebook: Notebook, seconds: float) -> Ending | None:
+        last_known = time.monotonic()
+
+        def ask() -> Ending | None:
+            nonlocal last_known
+            try:
+                ending, last_known = self.kernels.ending(notebook.slug, notebook.version or 0), time.monotonic()
+            except NotFoundError as error:  # a new one may be unknown for a moment, and a deleted one is for ever
+                return Ending(str(error)) if time.monotonic() - last_known > self.settings.list_lag else None
+            return ending
+
+        return poll(ask, seconds, self.settings.retry_pause, passing=(UnansweredError, BusyError))
 
     def _confirmed(self, notebook: Notebook) -> Notebook:
         earlier = [one for one in self.ledger.notebooks(self.competition) if one.id < notebook.id]
         known = max((one.version or 0 for one in earlier if one.slug == notebook.slug), default=0)
 
         def arrived() -> int | None:
-            version, script = self.kernels.latest(notebook.slug)
-            return version if version > known and hash_of(script.encode()) == notebook.script_hash else None
+            with suppress(NotFoundError):
+                version, script = self.kernels.latest(notebook.slug)
+                return version if version > known and hash_of(script.encode()) == notebook.script_hash else None
+            return None
 
-        if version := poll(arrived, min(self.settings.list_lag, SEARCH_SECONDS), self.settings.retry_pause):
+        # The last try may raise: it stays in doubt until Kaggle has answered.
+        if (
+            version := poll(arrived, min(self.settings.list_lag, SEARCH_SECONDS), self.settings.retry_pause)
+            or arrived()
+        ):
             return self._save(notebook, status=Status.PENDING, version=version)
         return self._save(notebook, status=Status.FAILED, error=NEVER_ARRIVED)
 

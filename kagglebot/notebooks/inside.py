@@ -2,14 +2,14 @@
 
 import json
 import sys
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
 import kagglebot
 from kagglebot.cli.progress import progress_display
-from kagglebot.errors import KagglebotError
+from kagglebot.errors import KagglebotError, NothingTrainedError
 from kagglebot.hosts.archives import unpack
 from kagglebot.models.devices import choose_device
 from kagglebot.notebooks import parcel
@@ -20,6 +20,7 @@ from kagglebot.notebooks.order import (
     Order,
     OrderedEntry,
     Training,
+    labels_hash,
     rows_hash,
 )
 from kagglebot.notebooks.predicting import predict
@@ -88,7 +89,8 @@ def _understand(order: Order, inputs: Path, scratch: Path, budget: Budget, repor
     )
     sharp = bool(training and find_spec("timm") and any("weights" in one.params for one in training.entries))
     task = understand(data, order.metric_name, hints, Decoder(scratch / "decoded", sharp, report, unpacking))
-    if training and rows_hash(task) != training.rows_hash:
+    work = order.work
+    if not (rows_hash(task) == work.rows_hash if isinstance(work, Training) else labels_hash(task) == work.labels_hash):
         raise KagglebotError(f"Kaggle's rows differ from yours. Delete data/{order.competition} to fetch them again.")
     return replace(task, known_as=training.data_hash) if training else task
 
@@ -124,5 +126,6 @@ def _train(work: Training, runner: Runner, root: Path, budget: Budget, report: R
     shelf = Shelf(runner.store.folder)
     shelf.notebook.draws = work.draws
     planner = Planner(Trainer(runner, shelf, budget, Pool(), report), recipe, work.seed, left_out)
-    planner.train()
+    with suppress(NothingTrainedError):  # the store at home may have the other members
+        planner.train()
     return parcel.pack(planner)

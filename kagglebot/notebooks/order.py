@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
+from kagglebot.arrays import Array
 from kagglebot.models.base import Model
 from kagglebot.task.findings import Hints
 from kagglebot.task.task import Task
@@ -65,6 +66,7 @@ class Prediction(BaseModel):
     """None for one that has no weight."""
     deciders: list[dict[str, Any]]
     seconds: float
+    labels_hash: str
 
 
 class Order(BaseModel):
@@ -76,8 +78,16 @@ class Order(BaseModel):
     work: Training | Prediction
 
 
+def labels_hash(task: Task) -> str:
+    """What must be the same in two places for a validation score to hold in both."""
+    own, has_more = len(task.train_file.used), len(task.split.folds) > len(task.train_file.used)
+    return _hash([has_more, *(one.classes for one in task.targets)], [one.truth[:own] for one in task.targets])
+
+
 def rows_hash(task: Task) -> str:
-    """What must be the same in two places for predictions to be exchanged."""
-    arrays = [task.split.folds, task.test_order, *(target.truth for target in task.targets)]
-    names = [task.sample.ids, *(target.classes for target in task.targets)]
+    """What must be the same for predictions to be exchanged."""
+    return _hash([labels_hash(task), task.sample.ids], [task.split.folds, task.test_order])
+
+
+def _hash(names: list[object], arrays: list[Array]) -> str:
     return hashlib.sha256(repr(names).encode() + b"".join(one.astype("<f4").tobytes() for one in arrays)).hexdigest()

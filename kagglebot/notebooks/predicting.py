@@ -48,7 +48,11 @@ def predict(
     for place, member in enumerate(work.members):
         if member:
             try:
-                tests[place] = _predictions(member, runner, root, budget)
+                results, is_whole = _trained(member, runner, root, budget)
+                if results:
+                    tests[place] = test_predictions(results, member.refit_weight)
+                if not is_whole:
+                    left_out[member.name] = "it does not fit the notebook's time limit"
             except Exception as error:  # a rerun that nobody can watch must still make a file
                 left_out[member.name] = f"it cannot run on Kaggle ({error or type(error).__name__})"
             report(Note(f"{member.name}: {left_out.get(member.name, 'done')}"))
@@ -61,17 +65,18 @@ def predict(
     return task.submission([_decider(one, target).answers(stack[:, :, part]) for one, target, part in own]), left_out
 
 
-def _predictions(member: SettledMember, runner: Runner, root: Path, budget: Budget) -> Array:
+def _trained(member: SettledMember, runner: Runner, root: Path, budget: Budget) -> tuple[dict[int, JobResult], bool]:
+    """The jobs that ended in time, and whether all did."""
     task, model = runner.task, member.revived(runner.task, root)
     watch = Watch(lambda: budget.left - _KEPT_FOR_WRITING * budget.seconds)
     if isinstance(model, TableModel) and isinstance(task.features, Table):
         model.prepare(task.features, np.inf, runner.device)
     results: dict[int, JobResult] = {}
     # A longer test period can leave fewer folds by time.
-    for wave in in_waves([fold for fold in member.folds if fold < task.split.count], runner.lanes(model)):
+    folds = [fold for fold in member.folds if fold < task.split.count]
+    for wave in in_waves(folds, runner.lanes(model)):
         if watch.seconds_left() < 0:
             break
         results |= runner.run([Job(model, member.seed, fold, task.data_hash) for fold in wave], watch)
-    if not (whole := {fold: one for fold, one in results.items() if one.facts["cut_at"] is None}):
-        raise TimeoutError("there was no time left for it")
-    return test_predictions(whole, member.refit_weight)
+    whole = {fold: one for fold, one in results.items() if one.facts["cut_at"] is None}
+    return whole, len(whole) == len(folds)

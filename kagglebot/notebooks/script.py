@@ -15,7 +15,8 @@ from kagglebot.hosts.kernels import Needs
 from kagglebot.models.base import Model
 from kagglebot.notebooks.order import Order, Prediction, Training
 from kagglebot.own_code import files_of, is_import_path
-from kagglebot.task.files import tables_under
+from kagglebot.task.files import tables_with
+from kagglebot.task.task import Task
 from kagglebot.training.recipes import own_paths
 from kagglebot.venue import Venue
 
@@ -40,14 +41,20 @@ with tempfile.TemporaryDirectory() as folder:
 
 
 def write_script(
-    venue: Venue, work: Training | Prediction, models: Sequence[Model], gpu: bool, internet: bool, seconds: float
+    venue: Venue,
+    task: Task,
+    work: Training | Prediction,
+    models: Sequence[Model],
+    gpu: bool,
+    internet: bool,
+    seconds: float,
 ) -> bytes:
     """The same bytes for the same work, so that they can stand for a submission."""
-    inputs, hints = _Inputs(venue), venue.hints
+    inputs, hints = _Inputs(venue, [target.name for target in task.targets]), venue.hints
     hints = replace(
         hints,
         root=Path(),
-        folds=hints.folds and inputs.place(hints.root / hints.folds),
+        folds=hints.folds and inputs.carried(hints.root / hints.folds),
         extra_data=hints.extra_data and tuple(inputs.place(Path(one)) for one in venue.extra_places() or ()),
     )
     key = venue.competition.key
@@ -57,6 +64,9 @@ def write_script(
     package = Path(__file__).parents[1]
     files = {f"kagglebot/{file.relative_to(package).as_posix()}": file.read_bytes() for file in package.rglob("*.py")}
     files |= {f"workspace/{name}": content for name, content in (files_of(paths) | inputs.files).items()}
+    for name, content in files_of(paths).items():
+        if venue.notebooks.kernels.client.redact(text := content.decode(errors="replace")) != text:
+            raise InputError(f"{name} holds your Kaggle credentials, and would go into the notebook. Move them out.")
     needs = Needs(key, gpu, internet, tuple(sorted(inputs.datasets)), round(seconds))
     script = _TEMPLATE.format(
         first_line=_FIRST_WORDS + json.dumps(asdict(needs)),
@@ -82,7 +92,8 @@ def needs_of(script: bytes) -> Needs | None:
 class _Inputs:
     """Where the notebook will find the files that settings name."""
 
-    def __init__(self, venue: Venue) -> None:
+    def __init__(self, venue: Venue, targets: list[str]) -> None:
+        self._targets = targets
         self._data, self._datasets = venue.workspace.data(venue.competition.key), venue.workspace.dataset("", "")
         self.files: dict[str, bytes] = {}
         self.datasets: set[str] = set()
@@ -93,8 +104,11 @@ class _Inputs:
         if path.is_relative_to(self._datasets):
             self.datasets.add("/".join(path.relative_to(self._datasets).parts[:2]))
             return f"datasets/{path.relative_to(self._datasets).as_posix()}"
+        return self.carried(path)
+
+    def carried(self, path: Path) -> str:
         name = f".inputs/{len(self.files)}/{path.name}"
-        tables = [path] if path.is_file() else list(tables_under(path))
+        tables = [path] if path.is_file() else tables_with(path, self._targets)
         if sum(table.stat().st_size for table in tables) > _MOST_UNPACKED_BYTES:
             raise _too_large(path.name)
         self.files |= {(name / table.relative_to(path)).as_posix(): table.read_bytes() for table in tables}

@@ -12,9 +12,10 @@ from kagglebot.hosts.kaggle import KaggleHost
 from kagglebot.ledger.descriptions import hash_of
 from kagglebot.ledger.records import Notebook, Status, Verdict
 from kagglebot.notebooks.following import Notebooks
-from kagglebot.notebooks.order import LEFT_OUT_FILE, SUBMISSION_FILE, Prediction, SettledMember
+from kagglebot.notebooks.order import LEFT_OUT_FILE, SUBMISSION_FILE, Prediction, SettledMember, labels_hash
 from kagglebot.notebooks.predicting import describe
 from kagglebot.notebooks.script import needs_of, write_script
+from kagglebot.progress import Note
 from kagglebot.training.members import Trained
 from kagglebot.training.planner import Planner
 from kagglebot.venue import Venue
@@ -23,11 +24,16 @@ from kagglebot.workspace import write_atomically
 SLOWDOWN = 4
 """For Kaggle's slower processors, and a hidden test set that is larger by an unknown amount."""
 _LEAST_GPU_SECONDS = 600
+_FEW_TEST_ROWS = 30
 _PURPOSE = "submit"
 
 
 def combine_and_write_script(venue: Venue, planner: Planner) -> Finished:
     pool, limit = planner.pool, venue.settings.notebook_hours * 3600
+    if len((task := planner.trainer.runner.task).test_order) < _FEW_TEST_ROWS:
+        venue.report(
+            Note("So few test rows cannot show how test was set apart. If by time or group, set `folds` or `group`.")
+        )
     while pool.found and _seconds(pool.trained) > limit:
         pool.found.pop(0)
     finished = combine_and_write(venue, planner)
@@ -40,9 +46,14 @@ def combine_and_write_script(venue: Venue, planner: Planner) -> Finished:
             "allows more, raise `notebook_hours` in kagglebot.toml."
         )
     members = [_settled(member) if member in used else None for member in pool.trained]
-    work = Prediction(members=members, deciders=[describe(one) for one in finished.deciders], seconds=limit)
+    work = Prediction(
+        members=members,
+        deciders=[describe(one) for one in finished.deciders],
+        seconds=limit,
+        labels_hash=labels_hash(task),
+    )
     gpu = any(member.device != "cpu" for member in used)
-    script = write_script(venue, work, [member.model for member in used], gpu, internet=False, seconds=limit)
+    script = write_script(venue, task, work, [member.model for member in used], gpu, internet=False, seconds=limit)
     file = Path(finished.result.submission)
     write_atomically(file := file.with_stem(f"{file.stem[:-8]}{hash_of(script)[:8]}").with_suffix(".py"), script)
     return replace(finished, content=script, result=replace(finished.result, notebook=str(file)))

@@ -30,7 +30,7 @@ def train_in_notebook(venue: Venue, planner: Planner) -> Delivery:
         if not any(one.errand == errand for one in running) and (work := _work(planner, len(recorded))):
             models = [entry.model for entry in entries]
             gpu, internet = planner.trainer.runner.device == "cuda", any(isinstance(one, Pretrained) for one in models)
-            script = write_script(venue, work, models, gpu, internet, 1.1 * work.budget + _SECONDS_TO_UNPACK)
+            script = write_script(venue, task, work, models, gpu, internet, 1.1 * work.budget + _SECONDS_TO_UNPACK)
             needs = needs_of(script)
             assert needs
             if gpu:

@@ -23,6 +23,9 @@ class Merit:
         # Every one of them, because a tie-break can put a later entry ahead of one with a higher score.
         for rival in sorted(rivals, key=self.gain, reverse=True):
             had = f"an accepted file, which had {rival.validation_score:.5f}."
+            # A script's bytes also change with kagglebot's version, so they cannot tell.
+            if run.file.endswith(".py") and math.isclose(self.gain(run), self.gain(rival), rel_tol=1e-5):
+                return f"It validates exactly as {had}"
             if bar == Bar.BETTER and not self._beats(run, rival):
                 return f"It does not validate clearly better than {had}"
             # A rival that is known only from its description has the same rows, and so about the same noise.

@@ -1,5 +1,6 @@
 """At the end of a run: of its file and those that wait, send the best, if it is worth it and there is quota."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -7,10 +8,22 @@ from kagglebot.errors import NotebookError, QuotaError
 from kagglebot.hosts.base import Allowance
 from kagglebot.ledger.descriptions import hash_of, summary_of
 from kagglebot.ledger.records import Entry
+from kagglebot.progress import Note
 from kagglebot.submitting.merit import Merit
 from kagglebot.submitting.submitter import IN_DOUBT, Outcome, Submitter, already_accepted, is_in_doubt
 
 _WAITS = "The best file waits, and the next run sends it."
+
+
+@dataclass(frozen=True)
+class _Choice:
+    outcome: Outcome
+    """For the run's own file, unless that is sent."""
+    best: Entry | None = None
+    runners_up: Collection[int] = ()
+    obstacle: str | None = None
+    """Why the best cannot be sent now."""
+    allowance: Allowance | None = None
 
 
 @dataclass(frozen=True)
@@ -20,42 +33,50 @@ class Queue:
 
     def send_best(self, run: Entry) -> Outcome:
         """The outcome's `reason` is about this run's file, even when another is sent."""
-        submitter = self.submitter
-        with submitter.turn():
-            allowance, history = submitter.catch_up(), submitter.history()
-            # A file that another metric judged waits on, for a run that can compare with it.
-            alike = [entry for entry in [*history, run] if entry.metric == run.metric]
-            waiting = {entry.run_id: entry for entry in alike if entry.run_id and entry.waiting}
-            refusals = {run_id: self._refusal(entry, run, history) for run_id, entry in waiting.items()}
-            worthy = [entry for run_id, entry in waiting.items() if not refusals[run_id]]
-            best = max(reversed(worthy), key=self.merit.gain, default=None)
-            submitter.ledger.stop_waiting([run_id for run_id, entry in waiting.items() if entry is not best])
-            assert run.run_id
-            outcome = refusals[run.run_id] or Outcome(False)
-            if best is None:
-                return outcome
-            if best is not run and not outcome.reason:
-                outcome = Outcome(False, reason=f"A waiting file validates better, with {best.validation_score:.5f}.")
-            try:
-                obstacle = IN_DOUBT if is_in_doubt(history, best.tag) else self._lack_of_quota(allowance)
-                unprepared = not obstacle and not submitter.host.is_prepared(self._content(best) or b"")
-                submission_id = None if obstacle or unprepared else self._send(best, allowance)
-            except QuotaError as error:
-                obstacle, submission_id = str(error), None
-            if obstacle:
-                return replace(outcome, reason=" ".join(filter(None, [outcome.reason, obstacle, _WAITS])))
+        while True:
+            with self.submitter.turn():
+                choice = self._choose(run)
+                if (best := choice.best) is None:
+                    return choice.outcome
+                if choice.obstacle or self.submitter.host.is_prepared(self._content(best) or b""):
+                    self.submitter.ledger.stop_waiting(choice.runners_up)
+                    obstacle, outcome = choice.obstacle, choice.outcome
+                    try:
+                        submission_id = None if obstacle else self._send(best, choice.allowance)
+                    except QuotaError as error:
+                        obstacle, submission_id = str(error), None
+                    break
+            self._prepare(best, is_ours=best is run)  # it may take hours, so the choice is then made again
         if submission_id is None:
-            self._prepare(best)
-            return self.send_best(run)  # that may have taken hours, in which the team may have submitted
-        return replace(submitter.await_score(submission_id), reason=outcome.reason)
+            return replace(outcome, reason=" ".join(filter(None, [outcome.reason, obstacle, _WAITS])))
+        return replace(self.submitter.await_score(submission_id), reason=outcome.reason)
 
-    def _prepare(self, entry: Entry) -> None:
+    def _choose(self, run: Entry) -> _Choice:
+        allowance, history = self.submitter.catch_up(), self.submitter.history()
+        # A file that another metric judged waits on, for a run that can compare with it.
+        alike = [entry for entry in [*history, run] if entry.metric == run.metric]
+        waiting = {entry.run_id: entry for entry in alike if entry.run_id and entry.waiting}
+        refusals = {run_id: self._refusal(entry, run, history) for run_id, entry in waiting.items()}
+        self.submitter.ledger.stop_waiting([run_id for run_id, refusal in refusals.items() if refusal])
+        worthy = [entry for run_id, entry in waiting.items() if not refusals[run_id]]
+        assert run.run_id
+        outcome = refusals[run.run_id] or Outcome(False)
+        if (best := max(reversed(worthy), key=self.merit.gain, default=None)) is None:
+            return _Choice(outcome)
+        if best is not run and not outcome.reason:
+            outcome = Outcome(False, reason=f"A waiting file validates better, with {best.validation_score:.5f}.")
+        obstacle = IN_DOUBT if is_in_doubt(history, best.tag) else self._lack_of_quota(allowance)
+        return _Choice(outcome, best, waiting.keys() - {best.run_id}, obstacle, allowance)
+
+    def _prepare(self, entry: Entry, is_ours: bool) -> None:
         assert entry.run_id
         try:
             self.submitter.host.prepare(self._content(entry) or b"")
-        except NotebookError:  # it would fail again
+        except NotebookError as error:  # it would fail again
             self.submitter.ledger.stop_waiting([entry.run_id])
-            raise
+            if is_ours:
+                raise
+            self.submitter.report(Note(f"A waiting notebook was given up. {error}"))
 
     def _refusal(self, entry: Entry, run: Entry, history: list[Entry]) -> Outcome | None:
         if earlier := already_accepted(history, entry.tag):

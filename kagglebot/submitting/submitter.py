@@ -68,6 +68,10 @@ class Submitter:
 
     def submit(self, file: Path, content: bytes, summary: str, again: bool = False) -> Outcome:
         tag = tag_of(self.competition, hash_of(content))
+        if not self.host.is_prepared(content):
+            self.sync()
+            if again or not already_accepted(self.history(), tag):
+                self.host.prepare(content)
         with self.turn():
             allowance, history = self.catch_up(), self.history()
             if not again and (earlier := already_accepted(history, tag)):

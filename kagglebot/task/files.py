@@ -61,13 +61,9 @@ def find_extra(train: TableFile, test: TableFile, id_column: str | None) -> list
     return list(others.values())
 
 
-def tables_under(folder: Path) -> Iterator[Path]:
-    return _tables(folder, "**/*")
-
-
 def tables_with(folder: Path, names: Sequence[str]) -> list[Path]:
     """A data set's tables that have these columns."""
-    if not (found := list(_having(tables_under(folder), names))):
+    if not (found := list(_having(_tables(folder, "**/*"), names))):
         raise InputError(f"`extra_data`: no table in {folder} has the column {names[0]!r}.")
     return found
 

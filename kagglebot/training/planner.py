@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from kagglebot.errors import KagglebotError
+from kagglebot.errors import KagglebotError, NothingTrainedError
 from kagglebot.progress import Note
 from kagglebot.training.members import Card, Lineage, Member, Pool, Trained, shared_folds
 from kagglebot.training.plans import ENOUGH_SHARED_ROWS, LeftOutError
@@ -89,7 +89,7 @@ class Planner:
     def _insist_on_a_member(self) -> None:
         if not self.pool.planned:
             reasons = " ".join(f"{name}: {reason}." for name, reason in self.left_out.items())
-            raise KagglebotError(f"Nothing could be trained. {reasons}")
+            raise NothingTrainedError(f"Nothing could be trained. {reasons}")
 
     def _own_card(self, entry: Entry, cards: list[Card]) -> Card | None:
         wanted = self.lineage(entry)

@@ -126,7 +126,8 @@ class Trainer:
         needed, once = plan.pace.seconds(plan.model.size), plan.pace.once
         try:
             while waiting and once + needed <= due - (began := self.budget.spent):
-                wave = waiting[: self.runner.lanes(plan.model)]
+                if not (wave := waiting[: self.runner.lanes(plan.model)]):  # no machine is left
+                    break
                 watch = Watch(lambda: due - self.budget.spent - plan.pace.fixed, hear, once + needed)
                 results |= self.runner.run([self._job(plan.model, seed, fold) for fold in wave], watch)
                 lost.update(fold for fold in wave if fold not in results)

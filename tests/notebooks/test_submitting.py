@@ -39,7 +39,7 @@ def code(toy):
     return toy
 
 
-def test_run_submits_a_private_offline_notebook_once(code, server, pushed, cli):
+def test_run_submits_a_private_offline_notebook_once(code, server, pushed, cli, configure):
     server.faults["CreateCodeSubmission"].append("lose reply")
     result = cli(*RUN, "--json").json
 
@@ -52,7 +52,17 @@ def test_run_submits_a_private_offline_notebook_once(code, server, pushed, cli):
     Path("submissions/ledger.db").unlink()
     assert "same file was accepted" in cli(*RUN, "--json").json["reason"]
     assert not cli("submit", result["notebook"], "-c", "toy", "--json").json["submitted"]
+    configure(notebook_hours=8)  # which changes the script, as an upgrade does
+    assert "validates exactly as" in cli(*RUN, "--json").json["reason"]
     assert (len(pushed()), len(code.submissions)) == (1, 1)
+
+
+def test_a_notebook_that_would_train_on_other_rows_is_not_submitted(code, cli, workspace):
+    cli("fetch", "toy")
+    train = workspace / "data" / "toy" / "train.csv"
+    train.write_text("".join(train.read_text().splitlines(True)[:-1]))
+    ran = cli(*RUN)
+    assert (ran.status, "rows differ" in ran.err, code.submissions) == (1, True, [])
 
 
 def test_the_score_covers_only_members_that_ran_there(code, own_recipe, pushed, cli):

@@ -57,6 +57,7 @@ def test_a_private_notebook_trains_own_code_and_its_members_are_submitted_here(t
     assert own == {"mine.py", "needy.py", "helpers/numbers.py"}
     assert not any(stand_in.TOKEN.encode() in one for one in [*files.values(), version.request["text"].encode()])
     assert list(version.files) == ["members.npz"]
+    assert list(cli(*command, "--on", "kaggle").json["left_out"]) == ["Needy"]
     here = cli(*command, "--no-submit").json
     assert [one["reused"] for one in here["members"]] == [True, True, False]
 
@@ -64,6 +65,10 @@ def test_a_private_notebook_trains_own_code_and_its_members_are_submitted_here(t
 def test_an_interrupted_run_is_picked_up_and_a_finished_one_is_reused(toy, server, pushed, cli, configure, monkeypatch):
     configure(on="kaggle")
     server.faults["SaveKernel"].append("lose reply")
+    server.faults["GetKernel"].extend(["drop"] * 10_000)
+    assert cli(*ON_KAGGLE[:4]).status == 1
+    server.faults["GetKernel"].clear()
+    server.faults["GetKernelSessionStatus"].append(stand_in.RefusalError(404, "NotFound"))
     with monkeypatch.context() as patch:
         patch.setattr(following.Notebooks, "_ending", lambda *arguments: (_ for _ in ()).throw(KeyboardInterrupt))
         assert cli(*ON_KAGGLE[:4]).status != 0
@@ -155,7 +160,7 @@ def test_a_deleted_notebook_is_not_waited_for(toy, server, pushed, cli, configur
     server.notebooks_may_start.clear()
     configure(notebook_timeout=0, list_lag=0)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(following, "poll", lambda *arguments: None)
+        patch.setattr(following, "poll", lambda *arguments, **options: None)
         assert "has not ended yet" in cli(*ON_KAGGLE).err
     server.notebooks.clear()
     assert "kernels.get" in cli(*ON_KAGGLE).err
@@ -176,4 +181,6 @@ def test_what_could_not_work_is_refused_before_any_push(toy, folder, own_recipe,
         f"STRENGTH = 2  # {np.random.default_rng(0).bytes(700_000).hex()}"
     )
     assert "With numbers.py, the notebook would pass" in cli("run", "toy", *own_recipe, "--on", "kaggle").err
+    (workspace / "helpers" / "numbers.py").write_text(f"STRENGTH, TOKEN = 2, {stand_in.TOKEN!r}")
+    assert "holds your Kaggle credentials" in cli("run", "toy", *own_recipe, "--on", "kaggle").err
     assert not server.headers_of("SaveKernel")

@@ -9,7 +9,9 @@ from kagglebot.own_code import loaded
 
 
 class Own(Model):
-    runs_alone: ClassVar[bool] = True  # nothing says that their code is safe across threads
+    runs_alone: ClassVar[bool] = (
+        True  # their code may not be safe across threads, unless each has a GPU as in DataParallel
+    )
 
     source: str
     """Its import path."""
