@@ -5,7 +5,7 @@ INSTALLED := .venv/.installed
 KAGGLE_PYTHON ?= python3.13
 KAGGLE := $(CURDIR)/.venv-kaggle
 
-.PHONY: demo test test-kaggle-image install workflow
+.PHONY: demo test test-kaggle-image install docs workflow
 
 demo: $(INSTALLED)
 	$(BIN)/kagglebot run practice-digits --ensemble --budget 45s
@@ -27,6 +27,9 @@ $(KAGGLE)/.installed: tests/kaggle-image.txt
 	touch $@
 
 install: $(INSTALLED)
+
+docs: $(INSTALLED)
+	$(BIN)/python -m tests.test_reference
 
 # Our own copy of the workflow that `kagglebot init` writes. It installs from the checkout.
 workflow: $(INSTALLED)

@@ -36,8 +36,8 @@ def main() -> None:
     for place in ("local", "ray"):
         with TemporaryDirectory() as workspace:
             Path(workspace, "fixed.toml").write_text(recipe)
-            command = ["kagglebot", "run", str(folder), "--recipe", "fixed.toml", "--budget", "5h", "--on", place]
-            output, seconds, _ = timed([*command, "--no-submit", "--json"], Path(workspace))
+            command = ["-m", "kagglebot", "run", str(folder), "--recipe", "fixed.toml", "--budget", "5h", "--on", place]
+            output, seconds, _, _ = timed([*command, "--no-submit", "--json"], Path(workspace))
             result = json.loads(output)
             content = Path(result["submission"]).read_bytes()
         first = first or (seconds, content)

@@ -20,10 +20,20 @@ HEADER = ["Competition", "Run", "Members", "New", "Validation", "Held out", "Gai
 def successive_runs(competition: Path, runs: int, budget: str) -> Iterator[list[str]]:
     grader, first = Grader(competition), None
     metric = grader.task.metric
-    command = ["kagglebot", "run", str(competition / "data"), "--ensemble", "--budget", budget, "--metric", metric.name]
+    command = [
+        "-m",
+        "kagglebot",
+        "run",
+        str(competition / "data"),
+        "--ensemble",
+        "--budget",
+        budget,
+        "--metric",
+        metric.name,
+    ]
     with TemporaryDirectory() as workspace:
         for number in range(1, runs + 1):
-            output, seconds, _ = timed([*command, "--json"], Path(workspace))
+            output, seconds, _, _ = timed([*command, "--json"], Path(workspace))
             result = json.loads(output)
             score, resampled = grader.scores(Path(result["submission"]))
             first = first or (score, resampled)

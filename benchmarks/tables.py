@@ -70,13 +70,13 @@ def run(contender: str, competition: Path, kept: Path, peer_python: str) -> dict
         data, validation = str(competition / "data"), None
         if contender in PRESETS:
             arguments = [data, str(kept), contender, str(PEER_SECONDS), facts["metric"], *facts["targets"]]
-            _, seconds, peak = timed(
-                ["benchmarks.autogluon_peer", *arguments], Path(__file__).parent.parent, peer_python
+            _, seconds, peak, _ = timed(
+                ["-m", "benchmarks.autogluon_peer", *arguments], Path(__file__).parent.parent, peer_python
             )
         else:
             options = ["--ensemble", "--budget", f"{OUR_SECONDS}s", "--metric", facts["evaluationMetric"], "--json"]
             with TemporaryDirectory() as workspace:
-                output, seconds, peak = timed(["kagglebot", "run", data, *options], Path(workspace))
+                output, seconds, peak, _ = timed(["-m", "kagglebot", "run", data, *options], Path(workspace))
                 shutil.copy(json.loads(output)["submission"], kept)
             validation = json.loads(output)["validation_score"]
         kept.with_suffix(".json").write_text(

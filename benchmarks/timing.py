@@ -8,6 +8,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -23,30 +24,37 @@ class Measured:
 
 def run_kagglebot(arena: Path, arguments: list[str]) -> Measured:
     with TemporaryDirectory() as workspace:
-        command = ["kagglebot", "run", str(arena / "data"), "--no-submit", "--json", *arguments]
-        output, seconds, peak = timed(command, Path(workspace))
+        command = ["-m", "kagglebot", "run", str(arena / "data"), "--no-submit", "--json", *arguments]
+        output, seconds, peak, _ = timed(command, Path(workspace))
         result = json.loads(output)
-        training = sum(member["seconds"] for member in result["members"])
+        training = result["training_seconds"]
         return Measured(_grade(arena, Path(result["submission"])), seconds, peak, result["validation_score"], training)
 
 
 def run_peer(arena: Path, arguments: list[str]) -> Measured:
     with TemporaryDirectory() as folder:
         submission = Path(folder, "submission.csv")
-        command = ["benchmarks.peers", arguments[0], str(arena / "data"), str(submission), *arguments[1:]]
-        _, seconds, peak = timed(command, Path(__file__).parent.parent)
+        command = ["-m", "benchmarks.peers", arguments[0], str(arena / "data"), str(submission), *arguments[1:]]
+        _, seconds, peak, _ = timed(command, Path(__file__).parent.parent)
         return Measured(_grade(arena, submission), seconds, peak)
 
 
-def timed(module_and_arguments: list[str], folder: Path, python: str = sys.executable) -> tuple[bytes, float, float]:
-    """Its output, seconds and peak gigabytes."""
+class Took(NamedTuple):
+    output: bytes
+    seconds: float
+    peak_gigabytes: float
+    processor_seconds: float
+
+
+def timed(arguments: list[str], folder: Path, python: str = sys.executable) -> Took:
     began = time.perf_counter()
-    with subprocess.Popen([python, "-m", *module_and_arguments], cwd=folder, stdout=subprocess.PIPE) as child:
+    with subprocess.Popen([python, *arguments], cwd=folder, stdout=subprocess.PIPE) as child:
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
     if status:
-        sys.exit(f"{' '.join(module_and_arguments)} failed")
-    return output, time.perf_counter() - began, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+        sys.exit(f"{' '.join(arguments)} failed")
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return Took(output, time.perf_counter() - began, peak, usage.ru_utime + usage.ru_stime)
 
 
 def markdown(header: list[str], rows: list[list[str]]) -> str:

@@ -75,6 +75,7 @@ def combine_and_write(venue: Venue, planner: Planner) -> Finished:
         members=summaries,
         left_out=planner.left_out,
         seconds=round(planner.trainer.budget.spent, 2),
+        training_seconds=round(planner.seconds, 2),
         submission=str(file),
     )
     return Finished(result, content, Scorecard.of(combination, shared.rows), combination.deciders)

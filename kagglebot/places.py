@@ -3,6 +3,7 @@
 from kagglebot.cluster.connection import connected, require_ray
 from kagglebot.errors import InputError
 from kagglebot.exchange.importing import imported_members
+from kagglebot.machine import need_disk
 from kagglebot.models.devices import choose_device
 from kagglebot.options import Device, Place, RunOptions
 from kagglebot.task.task import Task
@@ -43,6 +44,9 @@ def train(
     key, workspace = venue.competition.key, venue.workspace
     store, wanted = Store(workspace.runs(key)), any(entry.model.uses_accelerator for entry in recipe.entries)
     forbidden = _NO_INTERNET if for_notebook else None if venue.settings.pretrained else TURNED_OFF
+
+    predictions = task.output_slices[-1].stop * (len(task.split.folds) + 3 * len(task.test_order))
+    need_disk(workspace.root, 4 * predictions * len(recipe.entries), "Storing the members")
 
     def planner_for(runner: Runner) -> Planner:
         own = with_usual_weights(recipe, runner.device, forbidden)

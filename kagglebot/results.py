@@ -41,6 +41,8 @@ class RunResult:
     members: list[MemberSummary]
     left_out: dict[str, str]
     seconds: float
+    training_seconds: float
+    """The part of those that went to trials, jobs and the search, on this machine or on Ray."""
     submission: str
     notebook: str | None = None
     """In a code competition, the script that is submitted in place of `submission`."""

@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that --help and `ledger` are instant."""
 
 import gc
+import io
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -17,6 +18,8 @@ from kagglebot.ledger.records import Entry
 from kagglebot.options import Combine, Device, Place, RunOptions, parse_duration
 from kagglebot.progress import Note
 from kagglebot.workspace import Workspace
+
+_SHOWN = 40
 
 app = typer.Typer(
     help="A Kaggle autopilot: fetch, train, vote, submit, record.",
@@ -43,14 +46,14 @@ def inspect(
     competition: Competition = None, metric: Metric = None, target: Target = None, as_json: Json = False
 ) -> None:
     """Say what was understood of a competition, and why."""
-    from kagglebot.task.drift import with_drift
+    from kagglebot import inspection
 
     with opened(competition, metric, target) as venue:
-        task = with_drift(venue.task())
+        found = inspection.inspect(venue)
     if as_json:
-        output.print_json(output.task_json(venue.competition.key, task))
+        output.print_json(found)
     else:
-        output.print_findings(venue.competition.key, task.findings)
+        output.print_findings(venue.competition.key, found["findings"])
 
 
 @app.command()
@@ -60,7 +63,9 @@ def run(
     recipe: Annotated[str | None, typer.Option(help="The ensemble's recipe. See `models`.")] = None,
     model: Annotated[str | None, typer.Option(help="Train this one model: see `models`, or give my.py:Name.")] = None,
     combine: Annotated[Combine | None, typer.Option(help="Default: the recipe's own.")] = None,
-    budget: Annotated[str, typer.Option(help="A cap on the command, waiting for Kaggle aside: 90s, 10m, 2h.")] = "10m",
+    budget: Annotated[
+        str, typer.Option(help="A cap on the command, downloads, decoding and Kaggle's delays aside: 90s, 10m, 2h.")
+    ] = "10m",
     metric: Metric = None,
     target: Target = None,
     device: Annotated[Device, typer.Option(help="auto takes CUDA, then MPS, then the CPU.")] = Device.AUTO,
@@ -111,6 +116,9 @@ def submit(
 def ledger(
     competition: Competition = None,
     everything: Annotated[bool, typer.Option("--all", help="Show every competition.")] = False,
+    last: Annotated[
+        int | None, typer.Option(min=1, help=f"How many entries. Default: {_SHOWN} in a table, else all.")
+    ] = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print it as CSV, for a spreadsheet.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -118,10 +126,11 @@ def ledger(
     if as_csv and as_json:
         raise InputError("Give only one of --csv and --json.")
     workspace = Workspace(Path.cwd())
+    found = entries(workspace, competition, everything, last or (None if as_csv or as_json else _SHOWN + 1))
     if as_csv:
-        output.print_csv(entries(workspace, competition, everything))
+        output.print_csv(found)
     else:
-        _print_entries(entries(workspace, competition, everything), workspace, as_json)
+        _print_entries(found, workspace, as_json, last or _SHOWN)
 
 
 @app.command()
@@ -218,11 +227,11 @@ app.command("import")(exchange.import_predictions)
 app.command()(exchange.export)
 
 
-def _print_entries(found: list[Entry], workspace: Workspace, as_json: bool) -> None:
+def _print_entries(found: list[Entry], workspace: Workspace, as_json: bool, most: int = _SHOWN) -> None:
     if as_json:
         output.print_json([entry_facts(entry, workspace) for entry in found])
     else:
-        output.print_history(found)
+        output.print_history(found, most)
 
 
 def _fail_if_unscored(status: str, error: str | None) -> None:
@@ -231,6 +240,8 @@ def _fail_if_unscored(status: str, error: str | None) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe lacks most of the characters that data can hold
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(prog_name="kagglebot")
     except KagglebotError as error:
@@ -238,6 +249,9 @@ def main() -> None:
         sys.exit(error.exit_status)
     except OSError as error:
         output.print_error(f"{error}. Check the disk's free space and the folder's permissions.")
+        sys.exit(1)
+    except MemoryError:
+        output.print_error("The memory ran out. Close other programs, or use a larger machine.")
         sys.exit(1)
     finally:
         gc.freeze()  # or the interpreter spends half a second of the budget collecting PyTorch on its way out

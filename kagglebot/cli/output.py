@@ -8,19 +8,17 @@ import sys
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from kagglebot.exchange.spreadsheets import as_text
 from kagglebot.hosts.competition import label, score_kind
 from kagglebot.ledger.records import Entry, Status
 from kagglebot.results import COMBINER_NAMES, ReportResult, RunResult
-from kagglebot.task.findings import Finding
 
 if TYPE_CHECKING:
     from kagglebot.doctor import Check
     from kagglebot.exchange.comparing import Comparison
     from kagglebot.scheduling.setup import SetUp
-    from kagglebot.task.task import Task
 
 _CSV_COLUMNS = [
     *("competition", "time", "file", "status", "recipe", "combiner", "metric", "validation_score", "validation_noise"),
@@ -52,21 +50,10 @@ def print_csv(entries: Sequence[Entry]) -> None:
     sys.stdout.buffer.write(table.getvalue().encode())
 
 
-def task_json(competition: str, task: "Task") -> dict[str, Any]:
-    return {
-        "competition": competition,
-        "kind": task.kind,
-        "metric": task.metric.name,
-        "id": task.sample.header[0],
-        "targets": [{"name": one.name, "columns": one.columns, "classes": one.classes} for one in task.targets],
-        "findings": [{"topic": one.topic, "conclusion": one.conclusion, "reason": one.reason} for one in task.findings],
-    }
-
-
-def print_findings(competition: str, findings: Sequence[Finding]) -> None:
+def print_findings(competition: str, findings: Sequence[Mapping[str, str]]) -> None:
     _say(label(competition))
     for finding in findings:
-        _say(f"  {finding.topic + ':':<16}{finding.conclusion}\n  {'':<16}  why: {finding.reason}")
+        _say(f"  {finding['topic'] + ':':<16}{finding['conclusion']}\n  {'':<16}  why: {finding['reason']}")
     _say("To change a conclusion, use --metric, --target or kagglebot.toml.")
 
 
@@ -125,7 +112,10 @@ def print_verdict(sent: RunResult | Entry, reason: str | None) -> None:
         _say(f"{kind} score: {_score(sent.public_score) or 'not shown by Kaggle'}.{rank}")
 
 
-def print_history(entries: Sequence[Entry]) -> None:
+def print_history(entries: Sequence[Entry], most: int) -> None:
+    if len(entries) > most:
+        _say(f"The latest {most} entries. `kagglebot ledger` shows more with --last N, and all with --csv or --json.")
+        entries = entries[-most:]
     if not entries:
         _say("Nothing is recorded yet. Try: kagglebot run practice-digits --ensemble --budget 45s")
     for competition, group in groupby(sorted(entries, key=lambda one: one.competition), lambda one: one.competition):

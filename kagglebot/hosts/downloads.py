@@ -12,6 +12,7 @@ from filelock import FileLock
 from kagglebot.errors import BusyError, InputError, KagglebotError, UnansweredError
 from kagglebot.hosts.archives import unpack
 from kagglebot.hosts.kaggle_client import KaggleClient
+from kagglebot.machine import need_disk
 from kagglebot.progress import Advance, Report
 from kagglebot.workspace import make_private, write_atomically
 
@@ -34,8 +35,10 @@ def download(
     with FileLock(staging / "lock"):
         if is_fetched(folder):
             return
-        reply = ask()
-        with _watching(archive, int(reply.headers.get("Content-Length", 0)), f"download {folder.name}", report):
+        size = int((reply := ask()).headers.get("Content-Length", 0))
+        # It unpacks to at least its own size.
+        need_disk(staging, 2 * size - (archive.stat().st_size if archive.exists() else 0), f"Downloading {folder.name}")
+        with _watching(archive, size, f"download {folder.name}", report):
             client.save(reply, ask, archive)
         shutil.rmtree(draft, ignore_errors=True)
         try:

@@ -27,7 +27,7 @@ _HISTORY = f"""
         FROM runs r LEFT JOIN submissions s ON r.id = s.run_id WHERE s.id IS NULL
     )
     WHERE :competition IS NULL OR competition = :competition
-    ORDER BY time, submission_id, run_id
+    ORDER BY time DESC, submission_id DESC, run_id DESC LIMIT :last
 """
 # A stale reply must not take a score away.
 _RECORD_VERDICT = """
@@ -41,12 +41,13 @@ class Ledger:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def history(self, competition: str | None = None) -> list[Entry]:
+    def history(self, competition: str | None = None, last: int | None = None) -> list[Entry]:
         """Oldest first. Reading creates no ledger."""
         if not self.path.exists():
             return []
         with self._open() as database:
-            return [_entry(row) for row in database.execute(_HISTORY, {"competition": competition})]
+            rows = database.execute(_HISTORY, {"competition": competition, "last": last or -1}).fetchall()
+        return [_entry(row) for row in reversed(rows)]
 
     def competitions(self) -> list[str]:
         """The latest first."""

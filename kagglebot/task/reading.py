@@ -9,6 +9,7 @@ import zlib
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, cast
@@ -18,9 +19,14 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from kagglebot.errors import InputError
+from kagglebot.machine import need_memory
 
 _DELIMITERS = ",;\t|"
 _LINES_SNIFFED = 40
+MOST_LINE_CHARACTERS = 4_000_000
+_BYTES_STUDIED = 1 << 22
+_BYTES_A_NUMBER, _BYTES_A_PIXEL = 12, 2
+"""The least that reading takes, with its copies."""
 MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"]
 
 
@@ -59,6 +65,7 @@ class TableFile:
     def read(self, text: Collection[str] = (), likely_bytes: Collection[str] = ()) -> pd.DataFrame:
         """`text` columns are kept exactly as spelled; the others are numbers if every cell is one."""
         with self._explained():
+            need_memory(self._size_in_memory(bool(likely_bytes)), f"Reading {self.path}")
             table = self._read_parquet(text) if self.is_parquet else self._read_csv(text, likely_bytes)
             if any(pa.types.is_binary(field.type) for field in table.schema):
                 raise InputError(f"{self.path} is not UTF-8 text. Save it as 'CSV UTF-8'.")
@@ -74,6 +81,23 @@ class TableFile:
         if _ends_in_totals(frame):
             raise InputError(f"The last row of {self.path} holds the totals of its columns. Remove it.")
         return frame
+
+    def _size_in_memory(self, as_bytes: bool) -> float:
+        row_size = len(self.columns) * (_BYTES_A_PIXEL if as_bytes else _BYTES_A_NUMBER)
+        if self.is_parquet:
+            from pyarrow import parquet
+
+            return parquet.read_metadata(self.path).num_rows * row_size
+        with self._open() as file:
+            start, size = file.read(_BYTES_STUDIED), float(self.path.stat().st_size)
+            if isinstance(file, gzip.GzipFile) and file.fileobj:  # which does not say how large it will be
+                size *= len(start) / max(file.fileobj.tell(), 1)
+        if self.path.suffix.lower() == ".zip":
+            with zipfile.ZipFile(self.path) as archive:
+                size = max(entry.file_size for entry in archive.infolist())
+        # Lines may break inside a cell, so rows are counted by their delimiters.
+        rows = size * start.count(self._delimiter.encode()) / max(len(self._names) - 1, 1) / max(len(start), 1)
+        return max(min(rows, size * start.count(b"\n") / max(len(start), 1)) * row_size, 0 if as_bytes else size)
 
     def _read_parquet(self, text: Collection[str]) -> pa.Table:
         from pyarrow import compute, parquet
@@ -109,7 +133,10 @@ class TableFile:
     def _find_header(self) -> tuple[str, int, list[str]]:
         """The delimiter, the number of lines before the first row, and the column names."""
         with self._open() as file:
-            lines = list(islice(io.TextIOWrapper(file, "utf-8-sig"), _LINES_SNIFFED))
+            read_line = partial(io.TextIOWrapper(file, "utf-8-sig").readline, MOST_LINE_CHARACTERS)
+            lines = list(islice(iter(read_line, ""), _LINES_SNIFFED))
+        if MOST_LINE_CHARACTERS in map(len, lines):
+            raise InputError(f"{self.path} has a line of over {MOST_LINE_CHARACTERS:,} characters, so it is no table.")
         if any("\0" in line for line in lines):
             raise InputError(f"{self.path} is not UTF-8 text. Save it as 'CSV UTF-8'.")
         readings = {delimiter: _records(lines, delimiter) for delimiter in _DELIMITERS}
@@ -117,6 +144,8 @@ class TableFile:
         records = readings[delimiter]
         if not records:
             raise InputError(f"{self.path} is empty.")
+        if len(lines) == 1:
+            raise InputError(f"{self.path} has a header but no rows.")
         width = _usual_width(records)
         candidates = [(line, cells) for line, cells in records if len(cells) == width]
         for line, cells in candidates:

@@ -34,12 +34,14 @@ class Planner:
     """The reason, by member."""
     delivered: Delivery | None = None
     """With one, nothing is trained here."""
+    seconds: float = 0
 
     @property
     def pool(self) -> Pool:
         return self.trainer.pool
 
     def train(self) -> None:
+        began = self.trainer.budget.spent
         self._train_entries(self._restore())
         if not self.pool.planned and self.recipe.fallback:
             self.recipe = self.recipe.fallback
@@ -53,6 +55,7 @@ class Planner:
         self.pool.found = [member for member in self.pool.found if self._can_join(member)]
         if self.pool.room:
             Search(self.trainer, self.seed, draws=not self.delivered).run()
+        self.seconds = self.trainer.budget.spent - began
         self.trainer.shelf.tidy(self.pool.members)
 
     def missing(self) -> list[Entry]:

@@ -1,6 +1,8 @@
 import pytest
 import torch
 
+from kagglebot.ledger.ledger import Ledger
+
 
 @pytest.mark.parametrize(
     ("arguments", "words"),
@@ -66,3 +68,20 @@ def test_a_file_name_stays_text_in_the_terminal(cli, folder, workspace):
     (workspace / name).write_bytes((folder / "solution.csv").read_bytes())
     cli("submit", name, "-c", folder)
     assert "[bold]x?[2J.csv" in cli("ledger", folder).out
+
+
+def test_a_second_inspect_reads_no_data_until_a_file_changes(folder, process):
+    first, second = (process("inspect", folder, PYTHONPROFILEIMPORTTIME="1") for _ in range(2))
+    assert (second.out, "pandas" in first.err, "pandas" in second.err) == (first.out, True, False)
+    (folder / "train.csv").write_text("".join((folder / "train.csv").read_text().splitlines(True)[:-1]))
+    assert "399 training" in process("inspect", folder).out
+
+
+def test_the_table_shows_the_latest_entries_and_json_all(cli, workspace):
+    ledger = Ledger(workspace / "submissions" / "ledger.db")
+    for number in range(45):
+        ledger.add_intent("digit-recognizer", f"file{number}.csv", str(number), "")
+    shown = cli("ledger").out
+    assert ("latest 40" in shown, "file4.csv" in shown, "file44.csv" in shown) == (True, False, True)
+    assert "file4.csv" in cli("ledger", "--last", 41).out
+    assert [len(cli("ledger", "--json", *more).json) for more in ([], ["--last", 2])] == [45, 2]

@@ -18,7 +18,7 @@ def test_a_close_run_stands_in_for_lost_predictions_and_a_poor_one_does_not(tmp_
 
     def entry(score):
         facts = {"basis": "same", "validation_noise": 0.03, "status": Status.COMPLETE}
-        return SimpleNamespace(tag=f"kb-{score}", validation_score=score, **facts)
+        return SimpleNamespace(file="a.csv", tag=f"kb-{score}", validation_score=score, **facts)
 
     def is_sent(score):
         kept.keep_scorecard(entry(score), Scorecard(np.arange(500), [ERRORS * score], np.zeros(0)))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kagglebot.arrays import Array
+from kagglebot.machine import need_memory
 from kagglebot.models.tables.added_columns import added_columns
 from kagglebot.models.tables.digits import digit_codes
 from kagglebot.models.tables.encoding import TargetEncoder
@@ -82,6 +83,8 @@ def one_hot(lesson: Lesson, features: FeatureSet) -> Any:
 
 def stacked(lesson: Lesson, columns: Iterable[Array]) -> tuple[Array, Array]:
     """Columns over a lesson's rows as two matrices, each column freed as it is copied."""
+    table = lesson.table
+    need_memory(6 * len(lesson.rows) * (len(table.numbers) + len(table.categories)), "Its matrix")
     waiting, count = list(columns), len(lesson.learned)
     learned, predicted = (
         np.empty((len(rows), len(waiting)), np.float32, order="F") for rows in (lesson.learned, lesson.predicted)

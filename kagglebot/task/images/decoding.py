@@ -28,6 +28,7 @@ from kagglebot.workspace import make_private
 USUAL_SIDE, SHARP_SIDE = 64, 224
 MOST_PIXELS = 80_000_000
 MOST_FILE_BYTES = 500_000_000
+_TOO_MANY_PIXELS = f"it has over {MOST_PIXELS // 10**6} million pixels"
 _MOST_SHARP_BYTES = 8e9
 _FILES_STUDIED = 200
 _FILES_AT_ONCE = 32
@@ -114,7 +115,7 @@ class _Reader:
                 content = self._zips[file.path].read(file.entry)
         with Image.open(io.BytesIO(content) if file.entry else file.path, formats=_FORMATS) as image:
             if image.width * image.height > MOST_PIXELS:
-                raise ValueError(f"it has over {MOST_PIXELS // 10**6} million pixels")
+                raise ValueError(_TOO_MANY_PIXELS)
             yield image
 
 
@@ -148,6 +149,8 @@ def _decoded(
             ImageOps.exif_transpose(image, in_place=True)
             flat = _flattened(image, peak).convert("L" if shapes[0][0] == 1 else "RGB")
         return [_planes(flat, shape).tobytes() for shape in shapes], None
+    except Image.DecompressionBombError:  # Pillow's own limit, which lies above ours
+        fault = _TOO_MANY_PIXELS
     except UnidentifiedImageError:
         fault = "it is not an image"
     except Exception as error:  # each format's decoder has its own

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kagglebot.errors import InputError
+from kagglebot.walking import files_under
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
 ROLES = ("train", "test")
@@ -129,23 +130,13 @@ def _is_image(name: str) -> bool:
 
 
 def _walk(top: Path, place: Path) -> Iterator[ImageFile]:
-    if place.is_file():
-        yield from _zipped(place, place.relative_to(top).as_posix())
-    seen = set()
-    for folder, folders, names in os.walk(place, followlinks=True):
-        if (real := os.path.realpath(folder)) in seen or "pyvenv.cfg" in names:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        prefix = "".join(f"{part}/" for part in Path(folder).relative_to(top).parts)
-        for name in names:
-            path = folder + os.sep + name
-            if _is_image(prefix + name) and os.access(path, os.F_OK):
-                facts = os.stat(path)  # noqa: PTH116 (a Path for each of a million files is slow)
-                yield ImageFile(prefix + name, path, None, facts.st_size, facts.st_mtime_ns)
-            elif re.fullmatch(r"[^.].*(?<!\.[ct]sv)\.zip", name, re.IGNORECASE):
-                yield from _zipped(Path(path), prefix + name)
+    prefix = str(top / "x")[:-1]
+    for path, facts in files_under(place):
+        name = path.removeprefix(prefix).replace(os.sep, "/")
+        if _is_image(name):
+            yield ImageFile(name, path, None, facts.st_size, facts.st_mtime_ns)
+        elif re.search(r"(^|/)[^./][^/]*(?<!\.[ct]sv)\.zip$", name, re.IGNORECASE):
+            yield from _zipped(Path(path), name)
 
 
 def _zipped(path: Path, name: str) -> Iterator[ImageFile]:
