@@ -25,9 +25,15 @@ class Stock:
         """A file is mapped afresh for each read, because the pages of a lasting map stay in the process."""
         return np.load(self.place, mmap_mode="r") if isinstance(self.place, Path) else self.place
 
-    def __reduce__(self) -> tuple[object, ...]:
-        """Another machine has no such file."""
-        return Stock, (np.asarray(self.opened()), self.sharp)
+    @property
+    def is_whole(self) -> bool:
+        """Raises for a file that is cut or gone."""
+        return len(self.opened()) > 0 and (self.sharp is None or self.sharp.is_whole)
+
+    @cached_property
+    def portable(self) -> "Stock":
+        """For a machine that has no such file."""
+        return Stock(np.asarray(self.opened()), self.sharp and self.sharp.portable)
 
     def whole(self) -> "Pictures":
         return Pictures(self, np.arange(len(self.opened())))

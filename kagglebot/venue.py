@@ -17,7 +17,9 @@ from kagglebot.hosts.competition import Competition, resolve
 from kagglebot.hosts.local import LocalHost
 from kagglebot.hosts.practice import PracticeHost
 from kagglebot.ledger.ledger import Ledger
+from kagglebot.own_code import is_import_path
 from kagglebot.progress import Report, Unpacking, ignore
+from kagglebot.remembering import Remembered
 from kagglebot.settings import Settings, load_settings
 from kagglebot.submitting.submitter import Outcome, Submitter
 from kagglebot.task.findings import Hints
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
     from kagglebot.task.task import Task
 
 
+_WORTH_REMEMBERING = 5e6
+"""Bytes of files, which are read in a moment if they are fewer."""
 _DATASET = re.compile(r"(?:https://www\.kaggle\.com/datasets/)?([\w-]+)/([\w-]+)(?:/(.*))?", re.ASCII)
 
 
@@ -118,12 +122,31 @@ class Venue:
         from kagglebot.task.images.decoding import Decoder
         from kagglebot.task.understand import understand
 
+        def read() -> "Task":
+            decoder = Decoder(self.workspace.decoded(self.competition.key), self._wants_detail, self.report, unpacking)
+            task = understand(self.fetch(), metric_name, replace(self.hints, extra_data=self.extra_places()), decoder)
+            assert task.data_hash  # so that it is remembered too
+            return task
+
         if metric_name not in self._tasks:
-            folder, sharp = self.fetch(), self.settings.pretrained and bool(find_spec("timm"))
-            decoder = Decoder(self.workspace.decoded(self.competition.key), sharp, self.report, unpacking)
-            hints = replace(self.hints, extra_data=self.extra_places())
-            self._tasks[metric_name] = understand(folder, metric_name, hints, decoder)
+            remembered = self.remembered(metric_name)
+            is_large = remembered.source_bytes > _WORTH_REMEMBERING
+            self._tasks[metric_name] = remembered.get("task", read, lambda task: task.is_whole) if is_large else read()
         return self._tasks[metric_name]
+
+    def remembered(self, metric_name: str | None) -> Remembered:
+        hints = self.hints
+        sources = [
+            self.fetch(),
+            *map(Path, self.extra_places() or ()),
+            *([hints.root / hints.folds] if hints.folds else []),
+        ]
+        found = Remembered.of(self.workspace, self.competition.key, sources, (metric_name, hints, self._wants_detail))
+        return replace(found, key=None) if is_import_path(hints.metric or "") else found  # its code may have changed
+
+    @property
+    def _wants_detail(self) -> bool:
+        return self.settings.pretrained and bool(find_spec("timm"))
 
     def task(self) -> "Task":
         self.fetch()

@@ -154,3 +154,18 @@ def test_colour_images_with_word_labels_and_ids(tmp_path, quick_recipe, cli):
     ran = cli("run", samples.write(tmp_path / "colour", files), *quick_recipe, "--json")
     assert "24×20 colour" in ran.err
     assert ran.json["public_score"] > 0.75
+
+
+def test_a_large_competition_is_read_once_until_a_file_changes(folder, quick_recipe, cli, workspace, monkeypatch):
+    monkeypatch.setattr("kagglebot.venue._WORTH_REMEMBERING", 0)
+    command = ("run", folder, *quick_recipe, "--no-submit", "--json")
+    first = cli(*command).json
+    with monkeypatch.context() as patch:
+        patch.setattr("kagglebot.task.understand.understand", None)
+        assert Path(cli(*command).json["submission"]).read_bytes() == Path(first["submission"]).read_bytes()
+    (kept,) = workspace.glob("data/.decoded/*/task-*")
+    kept.write_bytes(kept.read_bytes()[:5000])
+    assert cli(*command).json["members"][0]["reused"]
+    (folder / "train.csv").write_text("".join((folder / "train.csv").read_text().splitlines(True)[:-1]))
+    assert "399 training" in cli(*command).err
+    assert len(list(workspace.glob("data/.decoded/*/task-*"))) == 1

@@ -55,7 +55,7 @@ class RayRunner(Runner):
     def _shipment(self) -> Shipment:
         paths = [path for entry in self._recipe.entries for path in own_paths(entry.model)]
         features, metric = self.task.features, replace(self.task.metric, compare=unscored, own=None)
-        features = replace(features, derived={}) if isinstance(features, Table) else features
+        features = replace(features, derived={}) if isinstance(features, Table) else features.portable()
         task = replace(
             self.task, features=features, targets=tuple(replace(one, metric=metric) for one in self.task.targets)
         )

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain
 
@@ -25,6 +25,10 @@ class Images:
     from_files: bool = False
     unreadable: tuple[int, ...] = ()
     """Test rows, which are blank here."""
+
+    def portable(self) -> "Images":
+        train, test = (Pictures(one.stock.portable, one.rows) for one in (self.train, self.test))
+        return replace(self, train=train, test=test)
 
     def digest(self) -> bytes:
         digest = hashlib.sha256(repr(self.train.shape).encode())
@@ -54,6 +58,11 @@ class Task:
     @property
     def kind(self) -> str:
         return "images" if isinstance(self.features, Images) else "tables"
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether any files that hold its images still do."""
+        return isinstance(self.features, Table) or self.features.train.stock.is_whole
 
     @property
     def output_slices(self) -> list[slice]:

@@ -13,7 +13,9 @@ LEAST_FOLDS = 2
 """Between them, two folds' models have learned from every row."""
 
 
-def plan_images(model: ImageModel, asked_folds: int | None, runner: Runner, budget: Budget, seconds: float) -> Plan:
+def plan_images(
+    model: ImageModel, asked_folds: int | None, runner: Runner, budget: Budget, seconds: float, dispensable: bool
+) -> Plan:
     due = budget.spent + seconds
     model = model.adapted(runner.bench.first_image_fold, runner.device_for(model))
     trial_seconds, lanes = min(max(0.015 * (due - budget.spent), 0.15), 3), runner.lanes(model)
@@ -34,7 +36,9 @@ def plan_images(model: ImageModel, asked_folds: int | None, runner: Runner, budg
         return MARGIN * (due - budget.spent - once) / len(waves)
 
     model = model.shaped(seconds_per_wave(), measure)
-    if (pace := measure(model)).once > 1.5 * seconds:  # it would take the later members' time
+    pace = measure(model)
+    least = pace.once + (len(waves) * pace.seconds(model.least_size) if dispensable else 0)
+    if least > 1.5 * seconds + dispensable * 0.02 * budget.seconds:  # it would take the later members' time
         raise LeftOutError
     return Plan(model.sized(pace.affordable(seconds_per_wave(pace.once))), pace, waves)
 

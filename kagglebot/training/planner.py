@@ -163,12 +163,12 @@ class Planner:
         if self.delivered:
             raise LeftOutError(self.delivered.left_out.get(entry.name, "the notebook did not train it"))
         lineage, shelf, began = self.lineage(entry), self.trainer.shelf, self.trainer.budget.spent
-        dispensable = self.recipe.grow and self.pool.planned and not self.recipe.keep_all
+        dispensable = self.recipe.grow and bool(self.pool.planned) and not self.recipe.keep_all
         had, reason = shelf.notebook.failures.get(lineage.origin, (0, ""))
         if dispensable and reason and allowance < _MUCH_LONGER * had:
             raise LeftOutError(reason)
         try:
-            return self.trainer.train(entry, lineage, allowance, owed)
+            return self.trainer.train(entry, lineage, allowance, owed, dispensable)
         except LeftOutError as failure:
             if dispensable and self.trainer.budget.spent - began > 1:  # a missing library fails at once, and is mended
                 shelf.notebook.failures[lineage.origin] = (allowance, str(failure))

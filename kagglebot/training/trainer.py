@@ -55,14 +55,16 @@ class Trainer:
         writing = 1.5e-6 * len(sample.ids) * len(sample.header)
         return self.budget.left - 0.6 - writing - self.seconds_to_combine * members - 0.005 * self.budget.seconds
 
-    def train(self, entry: Entry, lineage: Lineage, allowance: float, owed: float = 0) -> Trained:
+    def train(
+        self, entry: Entry, lineage: Lineage, allowance: float, owed: float = 0, dispensable: bool = False
+    ) -> Trained:
         """`owed` is time that later members must have, even if this one runs late."""
         began, left, first = self.budget.spent, self.left(entry.searched), not self.pool.planned
         if left < (0 if first else 1):  # planning alone can take a second
             raise LeftOutError
         with _leaving_out_on_failure():
             if isinstance(entry.model, ImageModel):
-                plan = plan_images(entry.model, entry.folds, self.runner, self.budget, allowance)
+                plan = plan_images(entry.model, entry.folds, self.runner, self.budget, allowance, dispensable)
             else:
                 plan = plan_table(entry, self.runner, self.budget, allowance, left - 2 * owed, first)
             results = self._run(entry.name, plan, lineage.seed, owed, entry.searched)

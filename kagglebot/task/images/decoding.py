@@ -96,8 +96,8 @@ class Decoder:
 def _stored(folder: Path) -> Decoded:
     listed = json.loads((faults_file := folder / "unreadable.json").read_bytes())
     stock = Stock(folder / "usual.npy", Stock(sharp) if (sharp := folder / "sharp.npy").exists() else None)
-    for one in (stock, stock.sharp or stock):
-        one.opened()  # which fails on a cut file
+    if not stock.is_whole:
+        raise ValueError("it has no rows")
     return Decoded(stock, {int(row): one["fault"] for row, one in listed.items()}, faults_file)
 
 
