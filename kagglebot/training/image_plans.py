@@ -37,8 +37,8 @@ def plan_images(
 
     model = model.shaped(seconds_per_wave(), measure)
     pace = measure(model)
-    least = pace.once + (len(waves) * pace.seconds(model.least_size) if dispensable else 0)
-    if least > 1.5 * seconds + dispensable * 0.02 * budget.seconds:  # it would take the later members' time
+    least = pace.seconds(model.least_size) if dispensable else 0
+    if pace.once > 1.5 * seconds or least > 2 * seconds + 0.02 * budget.seconds:  # it would take later members' time
         raise LeftOutError
     return Plan(model.sized(pace.affordable(seconds_per_wave(pace.once))), pace, waves)
 

@@ -110,5 +110,5 @@ def test_a_later_run_goes_further_down_the_recipe_and_remembers_what_cannot_fit(
 
 
 def test_a_minor_member_that_cannot_keep_to_its_share_leaves_the_time_to_the_next(train):
-    planner = train(100, Sleeper(seconds=5), Sleeper(set_up=39), Sleeper(answer="0.2"), grow=True)
-    assert (list(planner.left_out), len(planner.pool.planned)) == (["member1"], 2)
+    planner = train(100, Sleeper(seconds=5), Sleeper(set_up=80), Sleeper(), Sleeper(), grow=True)
+    assert (list(planner.left_out), len(planner.pool.planned)) == (["member1"], 3)

@@ -8,7 +8,7 @@ from PIL import ExifTags, Image
 
 from kagglebot.errors import InputError
 from kagglebot.task.findings import Hints
-from kagglebot.task.images import decoding
+from kagglebot.task.images import conversion, decoding
 from kagglebot.task.images.decoding import Decoder
 from kagglebot.task.understand import understand
 from tests import samples
@@ -121,9 +121,15 @@ def test_images_are_decoded_once_and_again_if_one_changes(monkeypatch):
     assert len(list(Path("data", ".decoded").glob("*/"))) == 2
 
 
+def test_many_images_are_decoded_alike_by_processes(monkeypatch):
+    monkeypatch.setattr(decoding, "_FILES_FOR_PROCESSES", 0)
+    monkeypatch.setattr(decoding, "_BYTES_A_TASK", 5000)
+    assert (understood(zipped(by_id(), "train")).features.train[:] == DIGITS[:60]).all()
+
+
 def test_memory_stays_far_below_the_decoded_size(monkeypatch):
     monkeypatch.setattr(decoding, "usable_cores", lambda: 1)
-    monkeypatch.setattr(decoding, "_FILES_AT_ONCE", 4)
+    monkeypatch.setattr(decoding, "_BYTES_A_TASK", 400_000)
     write(Path("competition"), by_id(300, side=300))
     tracemalloc.start()
     try:
@@ -135,7 +141,7 @@ def test_memory_stays_far_below_the_decoded_size(monkeypatch):
 
 
 def test_unreadable_images_are_named_and_a_test_one_still_gets_a_row(cli, quick_recipe, monkeypatch):
-    monkeypatch.setattr(decoding, "MOST_PIXELS", 10_000)
+    monkeypatch.setattr(conversion, "MOST_PIXELS", 10_000)
     files = by_id(300, relabel=lambda labels: (labels > 6).astype(int))
     files |= {"train/3.png": b"", "train/4.png": files["train/4.png"][:90], "test/5.png": b"<html>"}
     files["train/6.png"] = encoded(Image.new("L", (101, 100)))
