@@ -49,3 +49,7 @@ class UnfitError(NotebookError):
     def __init__(self, left_out: dict[str, str]) -> None:
         super().__init__(" ".join(f"{name} was left out: {reason}." for name, reason in left_out.items()))
         self.left_out = left_out
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__

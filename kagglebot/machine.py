@@ -34,11 +34,13 @@ def need_memory(size: float, work: str) -> None:
 def free_memory() -> float:
     import psutil
 
-    process = psutil.Process()
-    used, rooms = process.memory_info(), [psutil.virtual_memory().available + psutil.swap_memory().free]
+    process, memory = psutil.Process(), psutil.virtual_memory()
+    # Elsewhere swap grows as it is needed.
+    rooms = [memory.available + psutil.swap_memory().free if psutil.LINUX else memory.total]
+    used = process.memory_info()
     for path in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):
-            rooms.append(int(Path(path).read_bytes()) - used.rss)
+            rooms.append(int(Path(path).read_bytes()) - used.rss + used.shared)
     if hasattr(process, "rlimit") and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
         rooms.append(limit - used.vms)
     return min(rooms)

@@ -1,6 +1,8 @@
 """The way through: fetch, understand, train, combine, write, submit, record."""
 
+import os
 import shlex
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from kagglebot.finishing import combine_and_write, record
 from kagglebot.hosts.competition import label
 from kagglebot.ledger.records import Bar, Entry, Status
 from kagglebot.models.catalog import find_model
+from kagglebot.models.pretrained.base import is_pretrained
 from kagglebot.notebooks.submitting import combine_and_write_script
 from kagglebot.options import Place, RunOptions
 from kagglebot.own_code import is_import_path
@@ -51,20 +54,15 @@ def run(venue: Venue, options: RunOptions, started: float | None = None) -> RunR
     venue.report(Note("\n".join([label(key), *notable])))
     recipe = _choose_recipe(venue, options, recipe_file, task)
     planner = train(place, venue, options, task, recipe, budget, in_notebook)
-
-    kept, bar = Kept(venue.workspace.kept(key)), Bar.BETTER if options.if_better else Bar.NOT_WORSE
-    if not sending:
+    kept = Kept(venue.workspace.kept(key))
+    if sending:
+        result = _record_and_submit(
+            venue, planner, Merit(task, kept), Bar.BETTER if options.if_better else Bar.NOT_WORSE
+        )
+    else:
         record(venue, finished := combine_and_write(venue, planner), planner, None, kept)
         reason = "The folder has no solution.csv to score against." if options.submit else None
         result = replace(finished.result, reason=reason)
-    while sending:
-        finished = (combine_and_write_script if in_notebook else combine_and_write)(venue, planner)
-        try:
-            with budget.paused():
-                result = _submit(venue, finished.result, record(venue, finished, planner, bar, kept), Merit(task, kept))
-            break
-        except UnfitError as error:  # the score that is sent must be that of the members which ran there
-            planner.drop(error.left_out)
     kept.tidy(venue.ledger.history(key))
     return result
 
@@ -89,17 +87,29 @@ def _choose_recipe(venue: Venue, options: RunOptions, file: Path | None, task: T
     return replace(recipe, combine=options.combine or recipe.combine)
 
 
+def _record_and_submit(venue: Venue, planner: Planner, merit: Merit, bar: Bar) -> RunResult:
+    finish = combine_and_write_script if venue.host.takes_only_notebooks() else combine_and_write
+    while True:
+        entry = record(venue, finished := finish(venue, planner), planner, bar, merit.kept)
+        try:
+            with planner.trainer.budget.paused():
+                return _submit(venue, finished.result, entry, merit)
+        except UnfitError as error:  # the score that is sent must be that of the members which ran there
+            planner.drop(error.left_out)
+
+
 def _withdraw_pretrained(venue: Venue) -> None:
     """A file that waits from before they were turned off must not be sent."""
     waiting = [entry.run_id for entry in venue.submitter.history() if entry.run_id and entry.waiting]
     members = {run_id: venue.ledger.details(run_id)["members"] for run_id in waiting}
-    venue.ledger.stop_waiting([run for run in waiting if any("weights" in one["params"] for one in members[run])])
+    venue.ledger.stop_waiting([run for run in waiting if any(is_pretrained(one["params"]) for one in members[run])])
 
 
 def _submit(venue: Venue, result: RunResult, run: Entry, merit: Merit) -> RunResult:
     if not venue.settings.pretrained:
         _withdraw_pretrained(venue)
-    command = shlex.join(["kagglebot", "submit", run.file, "-c", venue.address, *venue.grading_options])
+    quoted = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    command = quoted(["kagglebot", "submit", run.file, "-c", venue.address, *venue.grading_options])
     try:
         outcome = Queue(venue.sender, merit).send_best(run)
     except NotebookError:

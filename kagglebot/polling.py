@@ -7,8 +7,6 @@ from tenacity import Retrying, retry_if_exception_type, retry_if_result, stop_af
 
 from kagglebot.errors import KagglebotError
 
-SEARCH_SECONDS = 30
-"""How long to look for something whose reply was lost."""
 Answer = TypeVar("Answer")
 
 

@@ -1,6 +1,7 @@
 """Keeping what was made of a competition's files, until a file, a setting or a library changes."""
 
 import hashlib
+import os
 import pickle
 import uuid
 from collections.abc import Callable, Sequence
@@ -15,7 +16,8 @@ from kagglebot.machine import need_disk, need_memory
 from kagglebot.walking import files_under
 from kagglebot.workspace import Workspace, make_private
 
-_LIBRARIES = ("numpy", "pandas", "pillow", "pyarrow", "scikit-learn")
+_LIBRARIES = ("holidays", "lightgbm", "numpy", "pandas", "pillow", "pyarrow", "scikit-learn")
+_ROOM_TO_LEAVE = 1e9
 Value = TypeVar("Value")
 
 
@@ -27,9 +29,13 @@ class Remembered:
     source_bytes: int
 
     @classmethod
-    def of(cls, workspace: Workspace, competition: str, sources: Sequence[Path], settings: object) -> Self:
-        ours = (str(workspace.runs(competition)), str(workspace.ledger.parent))  # the folder may be the workspace
-        files = [one for source in sources for one in files_under(source) if not one[0].startswith(ours)]
+    def of(cls, workspace: Workspace, competition: str, folder: Path, named: Sequence[Path], settings: object) -> Self:
+        """`named` are the files and folders that settings name, which may lie anywhere."""
+        # The folder may be the workspace, which every run writes to.
+        written = (workspace.runs(competition), workspace.ledger.parent)
+        ours = tuple(f"{one}{os.sep}" for one in written if not folder.is_relative_to(one))
+        files = [one for one in files_under(folder) if not one[0].startswith(ours)]
+        files += [one for place in named for one in files_under(place)]
         stamps = [
             (path, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, facts.st_ino)
             for path, facts in (*files, *files_under(Path(__file__).parent))
@@ -50,11 +56,14 @@ class Remembered:
             if is_whole(value := pickle.load(file)):
                 return value
         value, draft = make(), self.folder / f"{name}-{uuid.uuid4().hex}.part"
-        with suppress(OSError, KagglebotError):  # it only saves time, so it must not fill the disk
-            for stale in make_private(self.folder).glob(f"{name}-*"):
-                stale.unlink()
-            need_disk(self.folder, 5 * self.source_bytes + 1e9, name)
-            with draft.open("wb") as file:
-                pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
-            draft.replace(path)
+        with suppress(OSError, MemoryError, KagglebotError):  # it only saves time
+            try:
+                for stale in make_private(self.folder).glob(f"{name}-*"):
+                    stale.unlink()
+                with draft.open("wb") as file:
+                    pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
+                need_disk(self.folder, _ROOM_TO_LEAVE, name)
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
         return value

@@ -11,6 +11,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from filelock import FileLock
+
 from kagglebot.errors import InputError, KagglebotError
 from kagglebot.hosts.base import Host
 from kagglebot.hosts.competition import Competition, resolve
@@ -23,7 +25,7 @@ from kagglebot.remembering import Remembered
 from kagglebot.settings import Settings, load_settings
 from kagglebot.submitting.submitter import Outcome, Submitter
 from kagglebot.task.findings import Hints
-from kagglebot.workspace import Workspace
+from kagglebot.workspace import Workspace, make_private
 
 if TYPE_CHECKING:
     from kagglebot.hosts.kaggle_client import KaggleClient
@@ -44,6 +46,7 @@ class Venue:
     report: Report
     hints: Hints
     _tasks: dict[str | None, "Task"] = field(default_factory=dict)
+    _remembered: dict[str | None, Remembered] = field(default_factory=dict, init=False)
 
     @classmethod
     def open(
@@ -104,7 +107,8 @@ class Venue:
         from kagglebot.hosts.kernels import Kernels
         from kagglebot.notebooks.following import Notebooks
 
-        return Notebooks(self.competition.key, Kernels(self._client), self.ledger, self.settings, self.report)
+        turn = FileLock(make_private(self.workspace.submissions(key := self.competition.key)) / ".notebooks.lock")
+        return Notebooks(key, Kernels(self._client), self.ledger, self.settings, self.report, turn)
 
     @property
     def address(self) -> str:
@@ -135,14 +139,16 @@ class Venue:
         return self._tasks[metric_name]
 
     def remembered(self, metric_name: str | None) -> Remembered:
-        hints = self.hints
-        sources = [
-            self.fetch(),
-            *map(Path, self.extra_places() or ()),
-            *([hints.root / hints.folds] if hints.folds else []),
-        ]
-        found = Remembered.of(self.workspace, self.competition.key, sources, (metric_name, hints, self._wants_detail))
-        return replace(found, key=None) if is_import_path(hints.metric or "") else found  # its code may have changed
+        if metric_name not in self._remembered:
+            hints, folder = self.hints, self.fetch()
+            named = [folder / one for one in (hints.train, hints.test, hints.sample, *(hints.images or ())) if one]
+            named += [hints.root / one for one in (hints.folds, *(self.extra_places() or ())) if one]
+            found = Remembered.of(
+                self.workspace, self.competition.key, folder, named, (metric_name, hints, self._wants_detail)
+            )
+            # A metric of the user's may have been edited.
+            self._remembered[metric_name] = replace(found, key=None) if is_import_path(hints.metric or "") else found
+        return self._remembered[metric_name]
 
     @property
     def _wants_detail(self) -> bool:

@@ -10,9 +10,9 @@ def files_under(place: Path) -> Iterator[tuple[str, os.stat_result]]:
     """Each file's path and facts, through links but not through hidden folders or Python's own."""
     if place.is_file():
         yield str(place), place.stat()
-    seen = set()
+    seen: set[str] = set()
     for folder, folders, names in os.walk(place, followlinks=True):
-        if (real := os.path.realpath(folder)) in seen or "pyvenv.cfg" in names:
+        if (real := os.path.realpath(folder)) in seen or (seen and "pyvenv.cfg" in names):
             folders.clear()
             continue
         seen.add(real)

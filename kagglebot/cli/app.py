@@ -92,7 +92,7 @@ def run(
 
 @app.command()
 def submit(
-    file: Annotated[Path, typer.Argument(help="A CSV in the sample submission's form.")],
+    file: Annotated[Path, typer.Argument(help="A CSV in the sample submission's form, or a script that `run` wrote.")],
     competition: CompetitionOption = None,
     message: Annotated[str | None, typer.Option("--message", "-m", help="Its description on Kaggle.")] = None,
     again: Annotated[bool, typer.Option("--again", help="Send it even if it was accepted before.")] = False,

@@ -1,6 +1,7 @@
 """Temperature scaling, so that a timid model and a cocksure one can be averaged fairly."""
 
 import numpy as np
+from scipy.special import softmax
 
 from kagglebot.arrays import Array
 
@@ -11,13 +12,8 @@ def log_chances(probabilities: Array) -> Array:
     return np.log(probabilities + _FLOOR)
 
 
-def softmax(logits: Array) -> Array:
-    powered = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return powered / powered.sum(axis=1, keepdims=True)
-
-
 def sharpen(probabilities: Array, power: float) -> Array:
-    return softmax(log_chances(probabilities) * np.float32(power))
+    return softmax(log_chances(probabilities) * np.float32(power), axis=1)
 
 
 def best_power(probabilities: Array, truth: Array) -> float:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import softmax
 
 from kagglebot.arrays import Array
-from kagglebot.ensemble.calibration import best_power, log_chances, sharpen, softmax
+from kagglebot.ensemble.calibration import best_power, log_chances, sharpen
 from kagglebot.task.target import Target
 
 _GREEDY_ROUNDS = 16
@@ -89,7 +90,7 @@ class Stacked:
             weight * power * log_chances(one)
             for weight, power, one in zip(self.weights, self.powers, stack, strict=True)
         )
-        return softmax(margins + self.bias)
+        return softmax(margins + self.bias, axis=1)
 
 
 Rule = Vote | Median | Average | Stacked
@@ -154,7 +155,7 @@ def stacker(evidence: Evidence) -> Rule:
     prior, true = np.concatenate([equal, np.zeros(outputs)]), (np.arange(rows), target.truth)
 
     def loss(values: Array) -> tuple[float, Array]:
-        chances = softmax((values[:count].astype(np.float32) @ logs).reshape(rows, outputs) + values[count:])
+        chances = softmax((values[:count].astype(np.float32) @ logs).reshape(rows, outputs) + values[count:], axis=1)
         strayed, total = (values - prior) / _STACK_SPREAD**2, -np.log(chances[true] + 1e-30).sum()
         chances[true] -= 1
         slopes = np.concatenate([logs @ chances.astype(np.float32).ravel(), chances.sum(axis=0) * (not target.by_time)])

@@ -9,7 +9,7 @@ from threading import Event, Thread
 import requests
 from filelock import FileLock
 
-from kagglebot.errors import BusyError, InputError, KagglebotError, UnansweredError
+from kagglebot.errors import BusyError, InputError, KagglebotError, UnansweredError, first_line
 from kagglebot.hosts.archives import unpack
 from kagglebot.hosts.kaggle_client import KaggleClient
 from kagglebot.machine import need_disk
@@ -63,7 +63,7 @@ def fetch_dataset(owner: str, name: str, folder: Path, client: KaggleClient, rep
         except (UnansweredError, BusyError):
             raise
         except KagglebotError as error:
-            cause = str(error).splitlines()[0]
+            cause = first_line(error)
             raise InputError(
                 f"`extra_data`: {owner}/{name} is no file here, nor a data set to be had. {cause}"
             ) from None

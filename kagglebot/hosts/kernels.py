@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from kagglebot.errors import BusyError, KagglebotError, NotFoundError, UnansweredError
+from kagglebot.errors import BusyError, KagglebotError, NotFoundError, UnansweredError, first_line
 from kagglebot.hosts.kaggle_client import KaggleClient
 
 _LOG_LINES = 25
@@ -123,7 +123,7 @@ class Kernels:
         except (UnansweredError, BusyError):
             raise
         except KagglebotError as error:  # its advice is about competitions
-            said = str(error).splitlines()[0]
+            said = first_line(error)
             raise (NotFoundError if said.startswith(_DENIALS) else KagglebotError)(said) from None
 
 

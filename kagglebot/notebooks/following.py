@@ -1,17 +1,21 @@
 """Pushing a notebook once, and following it to its end. The ledger knows of it before Kaggle does."""
 
+import math
 import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from typing import Any, NoReturn
+
+from filelock import BaseFileLock
 
 from kagglebot.errors import BusyError, KagglebotError, NotebookError, NotFoundError, UnansweredError
 from kagglebot.hosts.kernels import Ending, Kernels, Needs
 from kagglebot.ledger.descriptions import hash_of
 from kagglebot.ledger.ledger import Ledger
 from kagglebot.ledger.records import NEVER_ARRIVED, Notebook, Status
-from kagglebot.polling import SEARCH_SECONDS, poll
+from kagglebot.polling import poll
 from kagglebot.progress import Note, Report
 from kagglebot.settings import Settings
 
@@ -23,11 +27,14 @@ class Notebooks:
     ledger: Ledger
     settings: Settings
     report: Report
+    turn: BaseFileLock
+    """Hold it from looking at what is recorded until any push is."""
 
     def recorded(self, purpose: str) -> list[Notebook]:
         """Oldest first, after settling any push whose reply was lost."""
-        own = [one for one in self.ledger.notebooks(self.competition) if one.purpose == purpose]
-        return [self._confirmed(one) if one.status is Status.UNCONFIRMED else one for one in own]
+        with self.turn:
+            own = [one for one in self.ledger.notebooks(self.competition) if one.purpose == purpose]
+            return [self._confirmed(one) if one.status is Status.UNCONFIRMED else one for one in own]
 
     def push(self, purpose: str, errand: str, script: bytes, needs: Needs, seconds: float) -> Notebook:
         """`seconds` is the longest that it should take."""
@@ -54,7 +61,7 @@ class Notebooks:
         self.report(Note(f"Waiting for {notebook.address}. If you stop now, the next run picks it up."))
         patience = 1.1 * notebook.seconds + self.settings.notebook_timeout
         if not (ending := self._ending(notebook, patience)):
-            raise KagglebotError(
+            raise UnansweredError(
                 f"The notebook, {notebook.address}, has not ended yet. The same command, later, picks it up."
             )
         if ending.failure:
@@ -76,14 +83,15 @@ class Notebooks:
         )
 
     def _ending(self, notebook: Notebook, seconds: float) -> Ending | None:
-        last_known = time.monotonic()
+        denied_since = math.inf
 
         def ask() -> Ending | None:
-            nonlocal last_known
+            nonlocal denied_since
             try:
-                ending, last_known = self.kernels.ending(notebook.slug, notebook.version or 0), time.monotonic()
+                ending, denied_since = self.kernels.ending(notebook.slug, notebook.version or 0), math.inf
             except NotFoundError as error:  # a new one may be unknown for a moment, and a deleted one is for ever
-                return Ending(str(error)) if time.monotonic() - last_known > self.settings.list_lag else None
+                denied_since = min(denied_since, time.monotonic())
+                return Ending(str(error)) if time.monotonic() - denied_since >= self.settings.list_lag else None
             return ending
 
         return poll(ask, seconds, self.settings.retry_pause, passing=(UnansweredError, BusyError))
@@ -98,11 +106,9 @@ class Notebooks:
                 return version if version > known and hash_of(script.encode()) == notebook.script_hash else None
             return None
 
+        age = (datetime.now(UTC) - datetime.fromisoformat(notebook.time)).total_seconds()
         # The last try may raise: it stays in doubt until Kaggle has answered.
-        if (
-            version := poll(arrived, min(self.settings.list_lag, SEARCH_SECONDS), self.settings.retry_pause)
-            or arrived()
-        ):
+        if version := poll(arrived, self.settings.list_lag - age, self.settings.retry_pause) or arrived():
             return self._save(notebook, status=Status.PENDING, version=version)
         return self._save(notebook, status=Status.FAILED, error=NEVER_ARRIVED)
 

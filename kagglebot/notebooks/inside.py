@@ -12,6 +12,7 @@ from kagglebot.cli.progress import progress_display
 from kagglebot.errors import KagglebotError, NothingTrainedError
 from kagglebot.hosts.archives import unpack
 from kagglebot.models.devices import choose_device
+from kagglebot.models.pretrained.base import is_pretrained
 from kagglebot.notebooks import parcel
 from kagglebot.notebooks.order import (
     LEFT_OUT_FILE,
@@ -87,7 +88,7 @@ def _understand(order: Order, inputs: Path, scratch: Path, budget: Budget, repor
         extra_data=given.extra_data and tuple(map(found, given.extra_data)),
         any_test_rows=not training,
     )
-    sharp = bool(training and find_spec("timm") and any("weights" in one.params for one in training.entries))
+    sharp = bool(training and find_spec("timm") and any(is_pretrained(one.params) for one in training.entries))
     task = understand(data, order.metric_name, hints, Decoder(scratch / "decoded", sharp, report, unpacking))
     work = order.work
     if not (rows_hash(task) == work.rows_hash if isinstance(work, Training) else labels_hash(task) == work.labels_hash):

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from kagglebot.arrays import Array
-from kagglebot.errors import KagglebotError
+from kagglebot.errors import KagglebotError, first_line
 from kagglebot.task.task import Task
 from kagglebot.training.members import Card, Member
 from kagglebot.training.planner import Delivery, Planner
@@ -51,7 +51,7 @@ def unpack(content: bytes, task: Task, shelf: Shelf, device: str) -> Delivery:
                 for place, (_, jobs) in enumerate(contents.members)
             ]
     except Exception as error:  # damage surfaces as whatever the zip, array or JSON reader trips on
-        raise KagglebotError(f"Its members cannot be read ({str(error).splitlines()[0]}).") from None
+        raise KagglebotError(f"Its members cannot be read ({first_line(error)}).") from None
     ids = set()
     for (card, jobs), own in zip(contents.members, results, strict=True):
         # One that was cut short must not pass for its whole schedule, and is trained again when it can be.

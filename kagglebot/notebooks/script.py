@@ -125,5 +125,7 @@ def _too_large(name: str) -> InputError:
 def _packed(files: dict[str, bytes]) -> str:
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name in sorted(files):
-            archive.writestr(zipfile.ZipInfo(name), files[name])
+            entry = zipfile.ZipInfo(name)
+            entry.create_system = 3  # or Windows would give other bytes
+            archive.writestr(entry, files[name])
     return base64.encodebytes(lzma.compress(packed.getvalue())).decode()

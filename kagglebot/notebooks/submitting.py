@@ -86,10 +86,11 @@ class CodeHost(KaggleHost):
             raise InputError(
                 f"{self.slug} takes submissions only from notebooks. `kagglebot run` writes one, as a .py file."
             )
-        if not (notebook := self._pushed(content)):
-            if needs.gpu:
-                notebooks.kernels.need_gpu_time(_LEAST_GPU_SECONDS)
-            notebook = notebooks.push(_PURPOSE, "", content, needs, needs.seconds)
+        with notebooks.turn:
+            if not (notebook := self._pushed(content)):
+                if needs.gpu:
+                    notebooks.kernels.need_gpu_time(_LEAST_GPU_SECONDS)
+                notebook = notebooks.push(_PURPOSE, "", content, needs, needs.seconds)
         if notebook.status is Status.PENDING:
             left_out = notebooks.output(notebook, LEFT_OUT_FILE).decode()
             notebook = notebooks.finish(notebook, error=left_out if json.loads(left_out) else None)

@@ -24,7 +24,7 @@ def train_in_notebook(venue: Venue, planner: Planner) -> Delivery:
     entries = [entry for entry in planner.recipe.entries if not entry.obstacle]
     lineages = [planner.lineage(entry) for entry in entries]
     errand = f"{task.data_hash}:{key_of([(one.origin, one.seed) for one in lineages])}"
-    with venue.submitter.turn():
+    with notebooks.turn:
         recorded = notebooks.recorded(_PURPOSE)
         running = [one for one in recorded if one.status is Status.PENDING and one.errand.startswith(task.data_hash)]
         if not any(one.errand == errand for one in running) and (work := _work(planner, len(recorded))):

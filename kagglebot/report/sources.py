@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kagglebot.errors import KagglebotError
+from kagglebot.errors import KagglebotError, first_line
 from kagglebot.hosts.downloads import is_fetched
 from kagglebot.hosts.kaggle import KaggleHost
 from kagglebot.hosts.kaggle_client import KaggleClient
@@ -35,7 +35,7 @@ class OnDisk(Venue):
 
     @classmethod
     def of(cls, venue: Venue, **changes: Any) -> "OnDisk":
-        return cls(**{one.name: getattr(venue, one.name) for one in fields(venue)} | changes)
+        return cls(**{one.name: getattr(venue, one.name) for one in fields(venue) if one.init} | changes)
 
     @cached_property
     def _client(self) -> KaggleClient:
@@ -69,7 +69,7 @@ def fetching_leaderboard(venue: Venue) -> Iterator[Callable[[], Leaderboard | No
             try:
                 refreshed.get(max(deadline - time.monotonic(), 0))
             except (KagglebotError, multiprocessing.TimeoutError) as error:
-                cause = str(error).partition("\n")[0] or "Kaggle was slow; `kagglebot sync` waits for longer."
+                cause = first_line(error) if str(error) else "Kaggle was slow; `kagglebot sync` waits for longer."
                 venue.report(Note(f"The leaderboard was not brought up to date. {cause}"))
             return kept_leaderboard(folder)
 

@@ -15,6 +15,12 @@ _SETTINGS = """competition = {competition}
 
 # Submissions a day that `kagglebot run` leaves for you.
 reserve = 0
+
+# "kaggle" trains on Kaggle's free GPUs, in a private notebook.
+on = "local"
+
+# Set it to false if the competition's rules forbid outside models.
+pretrained = true
 """
 _NEXT_STEPS = [
     "Accept the competition's rules on Kaggle, and check the rest with `kagglebot doctor`.",

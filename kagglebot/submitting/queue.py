@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from kagglebot.errors import NotebookError, QuotaError
+from kagglebot.errors import BusyError, KagglebotError, NotebookError, QuotaError, UnansweredError
 from kagglebot.hosts.base import Allowance
 from kagglebot.ledger.descriptions import hash_of, summary_of
 from kagglebot.ledger.records import Entry
@@ -38,8 +38,9 @@ class Queue:
                 choice = self._choose(run)
                 if (best := choice.best) is None:
                     return choice.outcome
-                if choice.obstacle or self.submitter.host.is_prepared(self._content(best) or b""):
+                if is_prepared := self.submitter.host.is_prepared(self._content(best) or b""):
                     self.submitter.ledger.stop_waiting(choice.runners_up)
+                if is_prepared or choice.obstacle:
                     obstacle, outcome = choice.obstacle, choice.outcome
                     try:
                         submission_id = None if obstacle else self._send(best, choice.allowance)
@@ -72,8 +73,11 @@ class Queue:
         assert entry.run_id
         try:
             self.submitter.host.prepare(self._content(entry) or b"")
-        except NotebookError as error:  # it would fail again
-            self.submitter.ledger.stop_waiting([entry.run_id])
+        except (UnansweredError, BusyError):
+            raise
+        except KagglebotError as error:
+            if isinstance(error, NotebookError) or not is_ours:  # an earlier run's must not block every later one
+                self.submitter.ledger.stop_waiting([entry.run_id])
             if is_ours:
                 raise
             self.submitter.report(Note(f"A waiting notebook was given up. {error}"))

@@ -12,13 +12,14 @@ from kagglebot.hosts.base import Allowance, Host, Upload
 from kagglebot.ledger.descriptions import hash_of, tag_of, tagged
 from kagglebot.ledger.ledger import Ledger
 from kagglebot.ledger.records import ACCEPTED, NEVER_ARRIVED, Entry, Status, Verdict
-from kagglebot.polling import SEARCH_SECONDS, poll
+from kagglebot.polling import poll
 from kagglebot.progress import Note, Report
 from kagglebot.settings import Settings
 from kagglebot.submitting.sync import sync_standing, sync_submissions
 from kagglebot.workspace import Workspace, make_private
 
 IN_DOUBT = "This file was sent before, and it is not known yet whether it arrived."
+SEARCH_SECONDS = 30
 _MOST_SENDS = 3
 
 

@@ -83,11 +83,13 @@ class TableFile:
         return frame
 
     def _size_in_memory(self, as_bytes: bool) -> float:
-        row_size = len(self.columns) * (_BYTES_A_PIXEL if as_bytes else _BYTES_A_NUMBER)
         if self.is_parquet:
             from pyarrow import parquet
 
+            kinds = parquet.read_schema(self.path).types
+            row_size = sum(kind.bit_width // 8 if pa.types.is_primitive(kind) else 4 for kind in kinds)
             return parquet.read_metadata(self.path).num_rows * row_size
+        row_size = len(self.columns) * (_BYTES_A_PIXEL if as_bytes else _BYTES_A_NUMBER)
         with self._open() as file:
             start, size = file.read(_BYTES_STUDIED), float(self.path.stat().st_size)
             if isinstance(file, gzip.GzipFile) and file.fileobj:  # which does not say how large it will be

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
 
+from kagglebot.errors import first_line
 from kagglebot.models.pretrained.base import Pretrained, download_weights, stored_weights
 from kagglebot.progress import Note, Report
 from kagglebot.training.recipes import Entry, Recipe
@@ -52,6 +53,5 @@ class Weights:
                 self.report(Note(f"Downloading {name} from Hugging Face."))
                 download_weights(name)
         except Exception as error:  # the hub's client has changed its HTTP library, and so its errors
-            cause = str(error).strip().partition("\n")[0][:120] or type(error).__name__
-            return f"its weights, {name}, could not be downloaded ({cause})"
+            return f"its weights, {name}, could not be downloaded ({first_line(error)[:120]})"
         return None

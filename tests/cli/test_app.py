@@ -85,3 +85,11 @@ def test_the_table_shows_the_latest_entries_and_json_all(cli, workspace):
     assert ("latest 40" in shown, "file4.csv" in shown, "file44.csv" in shown) == (True, False, True)
     assert "file4.csv" in cli("ledger", "--last", 41).out
     assert [len(cli("ledger", "--json", *more).json) for more in ([], ["--last", 2])] == [45, 2]
+
+
+def test_inspect_sees_a_change_to_a_file_that_a_setting_names(folder, cli, configure):
+    (folder / "train.csv").rename(train := folder.with_name("elsewhere.csv"))
+    configure(train="../elsewhere.csv")
+    assert "400 training" in cli("inspect", folder).out
+    train.write_text("".join(train.read_text().splitlines(True)[:-1]))
+    assert "399 training" in cli("inspect", folder).out

@@ -1,6 +1,6 @@
 """What pretrained models share: weights that are named on Hugging Face, or lie in a folder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import ClassVar
@@ -32,6 +32,11 @@ class Pretrained(Model):
             yield stored_weights(self.weights) or download_weights(self.weights)
         except OSError as error:  # which would pass for a full disk, and end the run
             raise RuntimeError(f"its weights cannot be loaded ({error})") from error
+
+
+def is_pretrained(params: Mapping[str, object]) -> bool:
+    """Of a model that is known only by its recorded parameters."""
+    return "weights" in params
 
 
 def stored_weights(name: str) -> Path | None:

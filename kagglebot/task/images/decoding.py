@@ -59,8 +59,8 @@ class Decoder:
             shutil.rmtree(folder, ignore_errors=True)
             # The latest may be in use, by a run with other settings.
             for stale in sorted(self.cache.glob("*/"), key=lambda path: path.stat().st_mtime)[:-1]:
-                shutil.rmtree(stale)
-            folder.mkdir()
+                shutil.rmtree(stale, ignore_errors=True)  # Windows keeps a file that is open
+            folder.mkdir(exist_ok=True)
             self._write(folder, files, side or USUAL_SIDE)
             return _stored(folder)
 
