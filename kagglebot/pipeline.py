@@ -23,6 +23,7 @@ from kagglebot.submitting.merit import Merit
 from kagglebot.submitting.queue import Queue
 from kagglebot.task.task import Task
 from kagglebot.training.budget import Budget
+from kagglebot.training.planner import Planner
 from kagglebot.training.recipe_files import find_recipe
 from kagglebot.training.recipes import Recipe, lone_model, read_recipe
 from kagglebot.venue import Venue

@@ -163,6 +163,7 @@ def test_a_large_competition_is_read_once_until_a_file_changes(folder, quick_rec
     with monkeypatch.context() as patch:
         patch.setattr("kagglebot.task.understand.understand", None)
         assert Path(cli(*command).json["submission"]).read_bytes() == Path(first["submission"]).read_bytes()
+        assert cli("report", folder, "--json").json["notes"] == []
     (kept,) = workspace.glob("data/.decoded/*/task-*")
     kept.write_bytes(kept.read_bytes()[:5000])
     assert cli(*command).json["members"][0]["reused"]

@@ -150,8 +150,10 @@ def gather(venue: Venue, history: list[Entry], leaderboard: Callable[[], Leaderb
     asked = find_metric(hints.metric).name if hints.metric and not is_import_path(hints.metric) else None
     latest = next(reversed([one for one in validated if one.metric == asked] or validated), None)
     if latest and latest.run_id:  # the options that it was run with need not be given again
-        target = hints.target or tuple(venue.ledger.details(latest.run_id).get("target", ()))
-        hints = replace(hints, metric=hints.metric or (latest.metric if _known(latest.metric) else None), target=target)
+        details = venue.ledger.details(latest.run_id)
+        given = details.get("given_metric", latest.metric)  # as it was given, so that the run's reading is reused
+        target = hints.target or tuple(details.get("target", ()))
+        hints = replace(hints, metric=hints.metric or (given if _known(given) else None), target=target)
     on_disk, task = OnDisk.of(venue, hints=hints), None
     try:
         task = on_disk.task() if latest else None
