@@ -123,3 +123,13 @@ def test_a_rerun_predicts_the_test_rows_that_it_finds_even_beside_an_old_sample(
         )
         folder = image_samples.write(tmp_path / str(number), files | {"sample_submission.csv": old})
         assert sorted(understand(folder, None, Hints(any_test_rows=True)).sample.ids) == sorted(np.array(ids))
+
+
+def test_a_waiting_script_that_kaggle_refuses_gives_way_to_this_runs(code, server, cli):
+    code.daily_limit = 0
+    cli(*RUN)
+    code.daily_limit = 5
+    server.faults["SaveKernel"].append({"error": "Maximum weekly GPU quota of 30.00 hours reached."})
+    ran = cli("run", "toy", "--recipe", "weak.toml", "--json")
+    assert "A waiting notebook was given up" in ran.err
+    assert ran.json["sent"] == ran.json["notebook"]
