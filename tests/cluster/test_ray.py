@@ -23,9 +23,11 @@ class Spy(LogisticRegression):
         seen = {"node": context.get_node_id(), "cpus": context.get_assigned_resources(), "file": __file__}
         with open(%r, "a+") as file:
             file.seek(0)
-            seen["stuck"] = seen["node"] == %r and '"rows": 600' in file.read()  # the refit, so the trials are over
+            earlier, doomed = file.read(), %r
+            due = doomed and '"rows": 600' in earlier and '"stuck": true' not in earlier  # after the refit
+            seen["stuck"] = bool(due) and seen["node"] == doomed
             print(json.dumps(seen | {"rows": len(rows), "token": os.environ.get("KAGGLE_API_TOKEN")}), file=file)
-        time.sleep(100 * seen["stuck"])
+        time.sleep(100 if seen["stuck"] else 4 if due else 0)  # or one node could do a whole wave
         return super().fit(rows, labels)
 """
 
