@@ -4,117 +4,30 @@ The official client has no setting for its address, so the server acts as the HT
 To serve a competition by hand: python -m tests.stand_in SLUG DATA_FOLDER ANSWERS.csv
 """
 
-import base64
-import csv
-import io
-import json
 import re
 import shlex
 import sys
-import time
-import zipfile
 from collections import defaultdict, deque
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 from threading import Event, Lock, Thread
-from urllib.parse import urlsplit
 
+from tests.stand_in_competition import RIVALS, Competition, rows_of, zipped
 from tests.stand_in_notebooks import MOST_SOURCE_BYTES, Version
+from tests.stand_in_wire import KEY, REFRESH_TOKEN, TOKEN, USERNAME, Handler, RefusalError
 
-USERNAME, KEY, TOKEN, REFRESH_TOKEN = "made-up-user", "made-up-key-4f2a", "KGAT_made_up_token", "made-up-refresh"
-RIVALS = (0.9999, 0.99, 0.9, 0.5)
-
-
-class RefusalError(Exception):
-    def __init__(self, status, message, headers=None):
-        self.status, self.message, self.headers = status, message, headers or {}
-
-
-_AFTERWARDS = {
-    "lose reply": "drop",
-    "then stall": "stall",
-    "then html": "html",
-    "then 500": RefusalError(500, "Internal"),
-    "then 502": RefusalError(502, "Bad gateway"),
-}
-
-
-@dataclass
-class Competition:
-    archive: bytes
-    answers: list[list[str]]
-    metric: str = "Categorization Accuracy"
-    daily_limit: int = 5
-    rules_accepted: bool = True
-    notebooks_only: bool = False
-    disabled: bool = False
-    deadline: str = "2100-01-01T00:00:00Z"
-    list_lag: float = 0
-    """Seconds for which a new submission is missing from the list. It is pending, and counted, meanwhile."""
-    submissions: list[dict] = field(default_factory=list)
-    before_today: int = 0
-    hidden_archive: bytes | None = None
-    """What a submitted notebook is rerun on. `answers` are for its test rows."""
-    rivals: tuple[float, ...] = RIVALS
-    leaderboard_file: bytes | None = None
-    """Served in place of the one made from `rivals` and the team's best score."""
-
-    @classmethod
-    def from_folder(cls, folder, answers):
-        files = {path.name: path.read_bytes() for path in sorted(folder.iterdir()) if path != answers}
-        return cls(zipped(files), rows_of(answers.read_bytes()))
-
-    def grade(self, content):
-        header, *rows = rows_of(content)
-        given, expected = {row[0]: row[-1] for row in rows}, dict(self.answers[1:])
-        if header[0] != self.answers[0][0]:
-            return {"status": "ERROR", "errorDescription": f"ID column {self.answers[0][0]} not found in submission"}
-        if len(rows) != len(expected) or given.keys() != expected.keys():
-            return {"status": "ERROR", "errorDescription": f"Submission must have {len(expected)} rows"}
-        right = sum(given[one] == label for one, label in expected.items())
-        return {"status": "COMPLETE", "publicScore": f"{right / len(expected):.5f}", "privateScore": ""}
-
-    def accept(self, ref, content, description="", name="submission.csv", author=USERNAME):
-        date = datetime.now(UTC).isoformat().replace("+00:00", "Z")
-        facts = {"ref": ref, "date": date, "description": description, "fileName": name, "submittedBy": author}
-        hidden = {"listedAt": time.monotonic() + self.list_lag, "content": content.decode()}
-        self.submissions.append({**facts, **hidden, "totalBytes": len(content), **self.grade(content)})
-
-    def next_day(self):
-        self.before_today = len(self.submissions)
-
-    def listed(self):
-        return [one for one in self.submissions if one["listedAt"] <= time.monotonic()]
-
-    def counted(self, first=0):
-        return sum(one["status"] != "ERROR" or one["listedAt"] > time.monotonic() for one in self.submissions[first:])
-
-    def rank(self):
-        return next((1 + sum(rival > best for rival in self.rivals) for best in self._best()), 0)
-
-    def leaderboard(self, slug):
-        text = "\ufeffRank,TeamId,TeamName,LastSubmissionDate,Score,SubmissionCount,TeamMemberUserNames\n"
-        for rank, score in enumerate(sorted([*self.rivals, *self._best()], reverse=True), 1):
-            text += f'{rank},{7000 + rank},"Team, no. {rank}",2027-01-01 12:00:00,{score:.5f},3,member{rank}\n'
-        return self.leaderboard_file or zipped({f"{slug}-publicleaderboard-2027-01-01T12:00:59.csv": text})
-
-    def _best(self):
-        """The team's best score, if it has one."""
-        return sorted(float(one["publicScore"]) for one in self.submissions if one["status"] == "COMPLETE")[-1:]
-
-
-def zipped(files):
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return packed.getvalue()
-
-
-def rows_of(content):
-    return [row for row in csv.reader(io.StringIO(content.decode("utf-8-sig"))) if row]
+__all__ = [
+    "KEY",
+    "REFRESH_TOKEN",
+    "RIVALS",
+    "TOKEN",
+    "USERNAME",
+    "Competition",
+    "RefusalError",
+    "StandIn",
+    "rows_of",
+    "zipped",
+]
 
 
 class StandIn(ThreadingHTTPServer):
@@ -127,7 +40,7 @@ class StandIn(ThreadingHTTPServer):
     """
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(("127.0.0.1", 0), Handler)
         self.competitions = {}
         self.datasets = {}
         self.faults = defaultdict(deque)
@@ -328,97 +241,6 @@ class StandIn(ThreadingHTTPServer):
         first = int(request.get("pageToken") or 0)
         more = first + 20 < len(newest_first)
         return {"submissions": newest_first[first : first + 20], "nextPageToken": str(first + 20) if more else ""}
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self._serve(self._last_segment, self._call)
-
-    def do_PUT(self):
-        self._serve("PUT", self._store)
-
-    def do_GET(self):
-        self._serve("GET", self._download)
-
-    def log_message(self, *arguments):
-        pass
-
-    @property
-    def _last_segment(self):
-        return urlsplit(self.path).path.rsplit("/", 1)[-1]
-
-    def _serve(self, name, action):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        if len(body) < int(self.headers.get("Content-Length", 0)):
-            return
-        self.server.calls.append((name, self.headers))
-        self.fault = self.server.faults[name].popleft() if self.server.faults[name] else None
-        try:
-            if not self._fail(self.fault):
-                action(body)
-        except RefusalError as refusal:
-            self._json({"error": {"code": refusal.status, "message": refusal.message}}, refusal.status, refusal.headers)
-
-    def _fail(self, fault):
-        """Whether the fault has taken the reply's place."""
-        if isinstance(fault, RefusalError):
-            raise fault
-        if fault == "stall":
-            self.server.closing.wait()
-        elif fault == "html":
-            self._reply(200, b"<html>Down for maintenance</html>", {"Content-Type": "text/html"})
-        return fault in ("stall", "html", "drop")
-
-    def _call(self, body):
-        method, request = self._last_segment, json.loads(body)
-        basic = "Basic " + base64.b64encode(f"{USERNAME}:{KEY}".encode()).decode()
-        if not method.endswith("Token") and self.headers.get("Authorization") not in (basic, f"Bearer {TOKEN}"):
-            raise RefusalError(401, "Unauthorized")
-        if method == "DownloadDataFiles":
-            self.server.competition(request)
-            self._reply(302, b"", {"Location": f"http://localhost/storage/{request['competitionName']}.zip?signed=1"})
-        elif method == "DownloadLeaderboard":
-            archive = self.server.competition(request, needs_rules=False).leaderboard(request["competitionName"])
-            sent = archive[: len(archive) // 2] if self.fault == "cut" else archive
-            self._reply(200, sent, {"Content-Type": "application/zip", "Content-Length": len(archive)})
-        elif method == "DownloadDataset":
-            if (name := f"{request['ownerSlug']}+{request['datasetSlug']}") not in self.server.datasets:
-                raise RefusalError(403, "Permission 'datasets.get' was denied")
-            self._reply(302, b"", {"Location": f"http://localhost/storage/{name}.zip?signed=1"})
-        elif self.fault == "pending":
-            self._json({"ref": request["ref"], "status": "PENDING"})
-        else:
-            with self.server.acting:
-                answer = getattr(self.server, method)({**request, "fault": self.fault})
-            if callable(self.fault):
-                self.fault()
-            elif not self._fail(_AFTERWARDS.get(str(self.fault))):
-                self._json(answer)
-
-    def _store(self, body):
-        self.server.uploads[self._last_segment] = body
-        self._reply(200, b"")
-
-    def _download(self, body):
-        name = self._last_segment.removesuffix(".zip")
-        archive = self.server.datasets.get(name) or self.server.competitions[name].archive
-        headers = {"Accept-Ranges": "bytes", "ETag": '"v1"', "Last-Modified": "Fri, 01 Jan 2027 12:00:00 GMT"}
-        first = int(re.match(r"bytes=(\d+)-", self.headers.get("Range", "bytes=0-"))[1])
-        if first:
-            headers["Content-Range"] = f"bytes {first}-{len(archive) - 1}/{len(archive)}"
-        rest = archive[first:]
-        sent = rest[: len(rest) * 2 // 3] if self.fault == "cut" else rest
-        self._reply(206 if first else 200, sent, {**headers, "Content-Length": len(rest)})
-
-    def _json(self, value, status=200, headers=None):
-        self._reply(status, json.dumps(value).encode(), {"Content-Type": "application/json", **(headers or {})})
-
-    def _reply(self, status, body, headers=None):
-        self.send_response(status)
-        for name, value in {"Content-Length": len(body), **(headers or {})}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(body)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import re
 import unicodedata
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -34,6 +34,9 @@ class ImageFile(NamedTuple):
     @property
     def likeness(self) -> tuple[object, ...]:
         return role_of(self.folder), self.name.rpartition("/")[2], self.size
+
+
+Index = dict[str, list[ImageFile]]
 
 
 class Library:
@@ -81,25 +84,23 @@ class Library:
         return {_plain(folder).rpartition("/")[2] for folder in {file.folder for file in self.files}}
 
     @cached_property
-    def _by_name(self) -> dict[str, list[ImageFile]]:
-        index = defaultdict[str, list[ImageFile]](list)
-        for file in self.files:
-            index[_plain(file.name.rpartition("/")[2])].append(file)
-        return index
+    def _by_name(self) -> Index:
+        return _indexed(((file.name.rpartition("/")[2], [file]) for file in self.files), _plain)
 
     @cached_property
-    def _by_stem(self) -> dict[str, list[ImageFile]]:
-        index = defaultdict[str, list[ImageFile]](list)
-        for name, files in self._by_name.items():
-            index[_stem(name)] += files
-        return index
+    def _by_stem(self) -> Index:
+        return _indexed(self._by_name.items(), _stem)
 
     @cached_property
-    def _by_number(self) -> dict[str, list[ImageFile]]:
-        index = defaultdict[str, list[ImageFile]](list)
-        for stem, files in self._by_stem.items():
-            index[_number(stem)] += files
-        return index
+    def _by_number(self) -> Index:
+        return _indexed(self._by_stem.items(), _number)
+
+
+def _indexed(named: Iterable[tuple[str, list[ImageFile]]], key: Callable[[str], str]) -> Index:
+    index: Index = defaultdict(list)
+    for name, files in named:
+        index[key(name)] += files
+    return index
 
 
 @cache
